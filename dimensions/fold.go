@@ -1,0 +1,71 @@
+package dimensions
+
+import (
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/collate"
+	"golang.org/x/text/language"
+	"golang.org/x/text/unicode/norm"
+)
+
+// Folder reduces names to what some database would compare: case, width, compatibility forms,
+// accents, invisible characters, and outer or repeated spaces make no difference. Different
+// letters, in any script, stay different. A Folder is safe for concurrent use.
+type Folder struct{ idle sync.Pool }
+
+// collation is not safe for concurrent use.
+type collation struct {
+	collator *collate.Collator
+	buffer   collate.Buffer
+}
+
+// NewFolder returns a Folder.
+func NewFolder() *Folder {
+	return &Folder{idle: sync.Pool{New: func() any {
+		return &collation{collator: collate.New(language.Und, collate.Loose)}
+	}}}
+}
+
+// Fold returns bytes that are equal for names that count as one, and are not meant to be read.
+// They are empty if the name shows nothing.
+func (f *Folder) Fold(name string) string {
+	c, _ := f.idle.Get().(*collation)
+	defer f.idle.Put(c)
+
+	c.buffer.Reset()
+	return string(c.collator.KeyFromString(&c.buffer, simplify(name)))
+}
+
+// simplify does what the collation tables, which are old and keep spaces, do not.
+func simplify(name string) string {
+	if strings.IndexFunc(name, func(r rune) bool { return r <= ' ' || r >= utf8.RuneSelf }) < 0 {
+		return name
+	}
+	// Invisible characters go first, so that none can keep a letter and its mark from composing.
+	name = norm.NFKC.String(without(name, isInvisible))
+	name = norm.NFKC.String(cases.Fold().String(name))
+	return strings.Join(strings.Fields(without(name, isAccent)), " ")
+}
+
+func without(text string, unwanted func(rune) bool) string {
+	return strings.Map(func(r rune) rune {
+		if unwanted(r) {
+			return -1
+		}
+		return r
+	}, text)
+}
+
+func isInvisible(r rune) bool {
+	const brailleBlank = '\u2800'
+	return r == brailleBlank ||
+		unicode.IsControl(r) && !unicode.IsSpace(r) ||
+		unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+}
+
+// isAccent holds for marks that belong to no script. Vowel signs belong to one, and are letters.
+func isAccent(r rune) bool { return unicode.Is(unicode.Inherited, r) }

@@ -1,0 +1,86 @@
+package dimensions_test
+
+import (
+	"encoding/hex"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/authguard/authguard/dimensions"
+)
+
+func TestFoldJoinsSpellingsAndKeepsLettersApart(t *testing.T) {
+	groups := [][]string{
+		{"mara", "MARA", " mara", "mara\t", "ＭＡＲＡ", "mára", "ma\u0301ra", "ma\u200bra", "ma\x00ra", "ma\u00adra",
+			"mara\u3164", "ma\u1ab0ra", "ma\u1df5ra", "𝐦𝐚𝐫𝐚", "mara\ufe0f", "mara\U000e0041", "\u00a0mara\u3000", "mara\x7f"},
+		{"ma ra", "ma  ra", "ma\nra", "ma \u200b ra", "ma \u0301 ra"},
+		{"mara.", "mara．"}, {"ma-ra"}, {"ma_ra"}, {"mara1", "mara①"}, {"mara01"},
+		{"strasse", "Straße", "STRAẞE"}, {"soren", "Søren"}, {"lukasz", "Łukasz"}, {"ilker", "İlker"},
+		{"οδος", "ΟΔΟΣ", "οδός"}, {"ნინო", "ᲜᲘᲜᲝ"}, {"мара", "МАРА"},
+		{"李明"}, {"王芳"}, {"कल"}, {"कुल"}, {"कील"}, {"김"}, {"길"}, {"มา"}, {"มี"},
+		{"мой"}, {"мои"}, {"🦊"}, {"🦁"}, {"𞤀", "𞤢"}, {"𞤁"}, {"a}{b"}, {"*"},
+		{"", " ", "\u200b", "\u2800", "\x00", "\u0301", "\u115f\u1160"},
+	}
+	folder := dimensions.NewFolder()
+	owners := map[string]string{}
+	for _, group := range groups {
+		folded := folder.Fold(group[0])
+		if other, taken := owners[folded]; taken {
+			t.Errorf("%q and %q fold alike", group[0], other)
+		}
+		owners[folded] = group[0]
+		for _, spelling := range group[1:] {
+			if folder.Fold(spelling) != folded {
+				t.Errorf("%+q and %+q fold apart", spelling, group[0])
+			}
+		}
+	}
+	if folder.Fold("") != "" {
+		t.Error("the empty name folds to something")
+	}
+}
+
+// A change here changes stored keys: it needs a new format version and a migration.
+func TestFoldedFormsArePinned(t *testing.T) {
+	folder := dimensions.NewFolder()
+	for name, want := range map[string]string{
+		"mara":             "174115ef17bd15ef",
+		"a.b@example.com ": "15ef01721605026b164c187b15ef174117961711164c0172161d17711741",
+		"李明":               "81674e81660e",
+		"Зоя कुल 🦊":        "19f21a771b6201091ff6202d2017010986f98a",
+	} {
+		if got := hex.EncodeToString([]byte(folder.Fold(name))); got != want {
+			t.Errorf("Fold(%q) = %s, want %s", name, got, want)
+		}
+	}
+}
+
+func FuzzFold(f *testing.F) {
+	for _, seed := range []string{"mara", "ＭＡＲＡ", "李明", "a\x00b", "\xff\xfe", "\ufdfa", "и\u0306", strings.Repeat("\u0301", 40)} {
+		f.Add(seed, uint(1))
+	}
+	folder := dimensions.NewFolder()
+	f.Fuzz(func(t *testing.T, name string, cut uint) {
+		want := folder.Fold(name)
+		if !utf8.ValidString(name) {
+			return
+		}
+		letters := []rune(name)
+		at := cut % uint(len(letters)+1)
+		disguised := " \t" + string(letters[:at]) + "\u200d" + string(letters[at:]) + "\u00a0"
+		if folder.Fold(disguised) != want {
+			t.Errorf("%+q and %+q fold apart", name, disguised)
+		}
+	})
+}
+
+func BenchmarkFold(b *testing.B) {
+	folder := dimensions.NewFolder()
+	for label, name := range map[string]string{"ascii": "mara.keller@example.com", "accented": "Mára Köller", "long": strings.Repeat("Ж李é", 73)} {
+		b.Run(label, func(b *testing.B) {
+			for b.Loop() {
+				folder.Fold(name)
+			}
+		})
+	}
+}

@@ -1,0 +1,59 @@
+package dimensions
+
+// Subject is one thing about an attempt that the store knows, by its digest only.
+type Subject uint8
+
+// The subjects. The zero Subject is the one that all attempts share, and needs no digest.
+const (
+	Everyone       Subject = iota
+	FoldedName             // what a name is counted as
+	ExactName              // what a name is credited as
+	Address                // the IPv4 address or IPv6 prefix
+	Origin                 // ExactName and Address together: whose failures a success gives back
+	LimitedAddress         // Address, but absent when it is on the allow list
+	LimitedSubnet          // absent likewise
+	Fingerprint
+	FoldedTenant
+	Account // the account of the token that the attempt came with
+	Token   // that token's id
+	Owner   // the account that a token is being issued to
+	SubjectCount
+)
+
+// Digests holds an attempt's digest for each subject. A zero digest is an absent subject.
+type Digests = [SubjectCount]Digest
+
+// Letter returns what stands for the subject in a key. It is part of the stored format.
+func (s Subject) Letter() string {
+	return [SubjectCount]string{
+		Everyone: "g", FoldedName: "u", Address: "i", LimitedAddress: "i", LimitedSubnet: "s",
+		Fingerprint: "d", FoldedTenant: "t", Account: "a", Owner: "a", Token: "k",
+	}[s]
+}
+
+// Tags lists what the entries of a subject's logs are marked with. It is part of the stored format.
+type Tags struct {
+	// Credit says whose a failure is: a success gives back the entries that agree in all of these.
+	Credit []Subject
+	// Group is what rules narrow the log by, or count the distinct values of.
+	Group []Subject
+}
+
+// Tags returns the tags of the subject's log of failures, or of its log of attempts.
+func (s Subject) Tags(failures bool) Tags {
+	switch {
+	case s == FoldedName && failures:
+		// Apart, because a recovery goes by the name alone and user_ip by the address alone.
+		return Tags{Credit: []Subject{ExactName, Address}}
+	case s == FoldedName:
+		return Tags{Group: []Subject{Address}}
+	case s == Account && failures:
+		// With the token, so that the owner's success refunds no thief, even at her own address.
+		return Tags{Credit: []Subject{Origin, Token}, Group: []Subject{Address}}
+	case s == Account:
+		return Tags{Group: []Subject{Token, Address}}
+	case failures:
+		return Tags{Credit: []Subject{Origin}, Group: []Subject{FoldedName}}
+	}
+	return Tags{}
+}

@@ -1,0 +1,129 @@
+package guard
+
+import (
+	"fmt"
+	"net/netip"
+	"strings"
+
+	"github.com/authguard/authguard/dimensions"
+	autherrors "github.com/authguard/authguard/errors"
+	"github.com/authguard/authguard/slidinglog"
+)
+
+// MaxFieldLength is the most bytes that a name, fingerprint, tenant, account or password digest may have.
+const MaxFieldLength = 512
+
+// Attempt is one try at logging in. A blank optional field is absent, and its rules are skipped.
+type Attempt struct {
+	// User is the name as it was typed, whether or not such an account exists. Required.
+	// It is counted loosely ("mara", "MARA" and "mára" share a budget) and credited exactly.
+	User string
+	// IP is the client's address. Required. [dimensions.ParseAddress] reads one from text.
+	IP netip.Addr
+	// Device is a fingerprint. All who send the same one share its budget. It never earns trust.
+	Device string
+	// DeviceToken is from an earlier [Receipt]. One that is not valid just makes a stranger.
+	DeviceToken string
+	// Tenant keeps equal names in different organizations apart.
+	Tenant string
+	// Realm names one of the policy's realms. Blank is the top level.
+	Realm string
+	// ChallengePassed says that the application has verified a CAPTCHA or the like for this attempt.
+	ChallengePassed bool
+}
+
+// request is an attempt made ready for the store.
+type request struct {
+	attempt Attempt
+	realm   *realm
+	query   slidinglog.Query
+	// token is meaningful only if the query is on the trusted track.
+	token deviceToken
+}
+
+// describe validates and digests the fields that the attempt has, apart from its token.
+func (g *Guard) describe(attempt Attempt) (*request, error) {
+	for _, field := range [...]struct{ name, text string }{{"user", attempt.User}, {"device", attempt.Device}, {"tenant", attempt.Tenant}} {
+		if err := checkLength(field.name, field.text); err != nil {
+			return nil, err
+		}
+	}
+	realm, err := g.realm(attempt.Realm)
+	if err != nil {
+		return nil, err
+	}
+	r := &request{attempt: attempt, realm: realm, query: slidinglog.Query{ChallengePassed: attempt.ChallengePassed}}
+	digests := &r.query.Digests
+
+	var tenant string
+	if attempt.Tenant != "" {
+		tenant = g.folder.Fold(attempt.Tenant)
+	}
+	if tenant == "" {
+		r.attempt.Tenant = ""
+	} else {
+		digests[dimensions.FoldedTenant] = g.digester.Text(dimensions.ForTenant, tenant)
+	}
+	if attempt.User != "" {
+		name := g.fold(attempt.User)
+		if name == "" {
+			return nil, errNoUser()
+		}
+		digests[dimensions.FoldedName] = g.digester.Text(dimensions.ForFoldedName, tenant, name)
+		digests[dimensions.ExactName] = g.digester.Text(dimensions.ForExactName, r.attempt.Tenant, attempt.User)
+	}
+	if attempt.IP.IsValid() {
+		ip, subnet := dimensions.Networks(attempt.IP, realm.policy.IPv6Prefix)
+		digests[dimensions.Address] = g.digester.Network(ip)
+		digests[dimensions.Origin] = dimensions.Join(digests[dimensions.ExactName], digests[dimensions.Address])
+		if !realm.allow.Contains(attempt.IP) {
+			digests[dimensions.LimitedAddress], digests[dimensions.LimitedSubnet] = digests[dimensions.Address], g.digester.Network(subnet)
+		}
+	}
+	if !isBlank(attempt.Device) {
+		digests[dimensions.Fingerprint] = g.digester.Text(dimensions.ForFingerprint, attempt.Device)
+	}
+	return r, nil
+}
+
+// describeLogin is describe for an attempt that must have its required fields.
+func (g *Guard) describeLogin(attempt Attempt) (*request, error) {
+	if attempt.User == "" {
+		return nil, errNoUser()
+	}
+	if !attempt.IP.IsValid() {
+		return nil, autherrors.Invalid(`The "ip" is required: the address of the client that is logging in.`)
+	}
+	return g.describe(attempt)
+}
+
+func (g *Guard) fold(name string) string {
+	if g.config.Fold != nil {
+		return g.config.Fold(name)
+	}
+	return g.folder.Fold(name)
+}
+
+// account digests the application's id for a user, which defaults to her exact name.
+func (g *Guard) account(r *request, account string) (dimensions.Digest, error) {
+	if isBlank(account) {
+		account = r.attempt.User
+	}
+	return g.digester.Text(dimensions.ForAccount, r.attempt.Tenant, account), checkLength("account", account)
+}
+
+// isListed is whether the policy's block list has the attempt's address.
+func (r *request) isListed() bool { return r.realm.block.Contains(r.attempt.IP) }
+
+func checkLength(field, text string) error {
+	if len(text) > MaxFieldLength {
+		return autherrors.Invalid(fmt.Sprintf("The %q is longer than %d bytes.", field, MaxFieldLength))
+	}
+	return nil
+}
+
+func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
+
+func errNoUser() error {
+	return autherrors.Invalid(`The "user" is required, and must have a visible character.`)
+}

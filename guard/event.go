@@ -1,0 +1,80 @@
+package guard
+
+import (
+	"log/slog"
+	"net/netip"
+	"time"
+
+	"github.com/authguard/authguard/dimensions"
+)
+
+// EventKind says what happened.
+type EventKind string
+
+// The kinds of event.
+const (
+	// LimitFilled is sent for the attempt that takes the last of a limit. An instance sends it once a
+	// window at most for one count, and once a minute at most for a global or tenant rule.
+	LimitFilled EventKind = "limit_filled"
+	// ShadowRefused is sent, as seldom, when a shadow rule would have refused.
+	ShadowRefused EventKind = "shadow_refused"
+	BreakerOpened EventKind = "breaker_opened"
+	BreakerClosed EventKind = "breaker_closed"
+	StoreDown     EventKind = "store_down"
+	StoreUp       EventKind = "store_up"
+	PolicyChanged EventKind = "policy_changed"
+	// WasReset, WasBlocked and WasUnblocked are audit records, and are always logged.
+	WasReset     EventKind = "reset"
+	WasBlocked   EventKind = "block"
+	WasUnblocked EventKind = "unblock"
+)
+
+// Event is something that an owner or an engineer may want to hear of. It never holds a token, a
+// password digest or a secret. Its names are as clients sent them: escape them wherever they go.
+type Event struct {
+	Kind EventKind `json:"kind"`
+	Time time.Time `json:"time"`
+
+	Realm     string               `json:"realm,omitzero"`
+	Rule      string               `json:"rule,omitzero"`
+	Dimension dimensions.Dimension `json:"dimension,omitzero"`
+
+	// User, Tenant, IP and Device are those of the attempt, or of an operator's target.
+	User   string     `json:"user,omitzero"`
+	Tenant string     `json:"tenant,omitzero"`
+	IP     netip.Addr `json:"ip,omitzero"`
+	Device string     `json:"device,omitzero"`
+
+	// Actor is who acted, as [Target] gave it.
+	Actor string `json:"actor,omitzero"`
+	// Detail is the cause of an outage, or the length of a block.
+	Detail string `json:"detail,omitzero"`
+}
+
+func (r *request) event(kind EventKind) Event {
+	a := r.attempt
+	return Event{Kind: kind, Realm: r.realm.name, User: a.User, Tenant: a.Tenant, IP: a.IP.WithZone(""), Device: a.Device}
+}
+
+func (e Event) level() slog.Level {
+	if e.Kind == StoreDown || e.Kind == BreakerOpened {
+		return slog.LevelWarn
+	}
+	return slog.LevelInfo
+}
+
+func (e Event) attributes() (attributes []slog.Attr) {
+	var ip string
+	if e.IP.IsValid() {
+		ip = e.IP.String()
+	}
+	for _, field := range [][2]string{
+		{"event", string(e.Kind)}, {"realm", e.Realm}, {"rule", e.Rule}, {"dimension", string(e.Dimension)},
+		{"user", e.User}, {"tenant", e.Tenant}, {"ip", ip}, {"device", e.Device}, {"actor", e.Actor}, {"detail", e.Detail},
+	} {
+		if field[1] != "" {
+			attributes = append(attributes, slog.String(field[0], field[1]))
+		}
+	}
+	return attributes
+}

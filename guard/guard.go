@@ -1,0 +1,115 @@
+// Package guard limits login attempts.
+//
+// Ask before verifying a password, and tell afterwards how it went:
+//
+//	decision, err := g.Check(ctx, attempt)
+//	if err != nil || !decision.Allowed { … refuse … }
+//	outcome := guard.Failure
+//	if verify(password) { outcome = guard.Success }
+//	receipt, err := g.Report(ctx, guard.Report{Attempt: attempt, AttemptID: decision.AttemptID, Outcome: outcome})
+//
+// On an HTTP route, package httpguard or ginguard does both.
+package guard
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/authguard/authguard/dimensions"
+	"github.com/authguard/authguard/slidinglog"
+)
+
+// Guard decides login attempts under one [Policy]. It is safe for concurrent use.
+//
+// A check reserves: an allowed attempt is counted at once, so parallel guesses cannot outrun a limit,
+// and one that is never reported stays counted. A check is all or nothing: a refused attempt spends
+// nothing and extends no wait. A success gives back only what is its own, and earns a device token
+// whose budget no stranger can touch.
+//
+// A refusal is a [Decision]. An error means that no decision was made: it is the context's own error,
+// or an [autherrors.Error] with the code invalid_request, store_unavailable or overloaded.
+type Guard struct {
+	config   Config
+	digester *dimensions.Digester
+	folder   *dimensions.Folder
+
+	// redis is nil if the embedded store is the only one. With Redis, embedded is nil or the fallback.
+	redis    *slidinglog.Redis
+	embedded *slidinglog.Embedded
+
+	inForce atomic.Pointer[policyInForce]
+	events  *events
+	outage  *outage
+	health  healthCache
+}
+
+// New returns a guard. Close it when done.
+//
+// If Redis cannot be reached, the guard starts in its outage mode. Wrong credentials, and a secret
+// other than the one that other instances use, are errors.
+func New(ctx context.Context, config Config) (*Guard, error) {
+	config = config.withDefaults()
+	if err := config.validate(); err != nil {
+		return nil, err
+	}
+	g := &Guard{config: config, folder: dimensions.NewFolder()}
+	g.events = newEvents(&g.config)
+	g.outage = newOutage(g.events)
+
+	err := g.openStores()
+	if err == nil {
+		err = g.enforce(*config.Policy)
+	}
+	if err == nil {
+		err = g.greetStore(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, g.Close())
+	}
+	return g, nil
+}
+
+func (g *Guard) openStores() (err error) {
+	c := &g.config
+	secret := c.Secret
+	embedded := slidinglog.EmbeddedConfig{Clock: c.now, MaxMemory: c.MaxMemory}
+	if c.Redis != nil {
+		g.redis = &slidinglog.Redis{Client: c.Redis, Timeout: c.Timeout, Clock: c.Clock, OnCall: c.Hooks.StoreCalled}
+	} else {
+		embedded.OnCall = c.Hooks.StoreCalled
+	}
+
+	if c.Redis == nil && c.DataDir != "" {
+		if embedded.Folder, err = slidinglog.OpenFolder(c.DataDir, c.Logger); err != nil {
+			return err
+		}
+	}
+	if c.Redis == nil || c.OnOutage == OutageLocal {
+		if g.embedded, err = slidinglog.NewEmbedded(embedded); err != nil {
+			return err
+		}
+	}
+
+	if secret == "" && embedded.Folder == nil {
+		secret = rand.Text() + rand.Text()
+	} else if secret == "" {
+		if secret, err = embedded.Folder.Secret(); err != nil {
+			return fmt.Errorf("cannot keep a secret in the data folder: %w", err)
+		}
+	}
+	g.digester = dimensions.NewDigester(secret)
+	return nil
+}
+
+// Close saves the embedded store, and delivers the events that are waiting. It leaves a Redis client open.
+func (g *Guard) Close() error {
+	g.outage.close()
+	g.events.close()
+	if g.embedded != nil {
+		return g.embedded.Close()
+	}
+	return nil
+}

@@ -1,0 +1,222 @@
+package guard
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/authguard/authguard/dimensions"
+	"github.com/authguard/authguard/slidinglog"
+)
+
+// The limits of a policy.
+const (
+	maxLimit        = 1_000_000_000
+	maxRules        = 100 // in one list
+	maxRealms       = 100
+	maxRuleName     = 64
+	maxDuration     = slidinglog.RevocationLifetime
+	maxTurnWait     = 5 * time.Second
+	shortestIPv6    = 32
+	maxExactProduct = 1 << 52 // of a count and a window in milliseconds, as Lua's numbers hold it
+)
+
+// plainName is what may go into a key unescaped: a realm's name or the prefix.
+var plainName = regexp.MustCompile(`^[A-Za-z0-9_.:-]{1,64}$`)
+
+const plainNameHint = "1 to 64 letters, digits and the marks _ . : -"
+
+// PolicyError says what is wrong with a policy, and where.
+type PolicyError struct {
+	// File and Line are set if the policy came from a file.
+	File string
+	Line int
+	// Path is like "realms.otp.rules[0].limit". It is empty if no one key is at fault.
+	Path  string
+	Cause string
+}
+
+func (e *PolicyError) Error() string {
+	place := cmp.Or(e.File, "policy")
+	if e.Line > 0 {
+		place += fmt.Sprintf(":%d", e.Line)
+	}
+	if e.Path != "" {
+		place += ": " + e.Path
+	}
+	return place + ": " + e.Cause
+}
+
+func fault(path, format string, details ...any) *PolicyError {
+	return &PolicyError{Path: path, Cause: fmt.Sprintf(format, details...)}
+}
+
+// validate checks a policy that has its defaults. Paths begin with root.
+func (p Policy) validate(root string) *PolicyError {
+	names := map[string]bool{}
+	problem := validateRules(root+"rules", p.Rules, false, names)
+	if t := p.Trusted; t != nil {
+		problem = cmp.Or(problem, validateDuration(root+"trusted.lifetime", t.Lifetime), validateRules(root+"trusted.rules", t.Rules, true, names))
+	}
+	if p.IPv6Prefix < shortestIPv6 || p.IPv6Prefix > 128 {
+		problem = cmp.Or(problem, fault(root+"ipv6_prefix", "must be from %d to 128, not %d", shortestIPv6, p.IPv6Prefix))
+	}
+	return cmp.Or(problem, validateRanges(root+"allow", p.Allow), validateRanges(root+"block", p.Block),
+		p.Breaker.validate(root+"breaker."), p.validateRealms(root))
+}
+
+func (p Policy) validateRealms(root string) *PolicyError {
+	if root != "" && len(p.Realms) > 0 {
+		return fault(root+"realms", "a realm cannot have realms of its own")
+	}
+	if len(p.Realms) > maxRealms {
+		return fault("realms", "there may be %d realms at most", maxRealms)
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Realms)) {
+		if !plainName.MatchString(name) {
+			return fault("realms", "the name %q must be %s", name, plainNameHint)
+		}
+		if name == DefaultRealm {
+			return fault("realms."+name, "this name stands for the top level: choose another")
+		}
+		if problem := p.Realms[name].validate("realms." + name + "."); problem != nil {
+			return problem
+		}
+	}
+	return nil
+}
+
+func validateRules(path string, rules []Rule, trusted bool, names map[string]bool) *PolicyError {
+	if len(rules) == 0 {
+		return fault(path, "needs at least one rule, such as {by: user, limit: 5, window: 1m}")
+	}
+	if len(rules) > maxRules {
+		return fault(path, "there may be %d rules at most", maxRules)
+	}
+	for i, rule := range rules {
+		root := fmt.Sprintf("%s[%d].", path, i)
+		if problem := cmp.Or(rule.validateValues(root), rule.validateSense(root, trusted)); problem != nil {
+			return problem
+		}
+		if names[rule.Name] {
+			return fault(root+"name", "another rule is already called %q: give one of them a name of its own", rule.Name)
+		}
+		names[rule.Name] = true
+	}
+	return nil
+}
+
+// validateValues checks each key by itself.
+func (r Rule) validateValues(root string) *PolicyError {
+	var known []dimensions.Dimension
+	for _, row := range dimensions.Table() {
+		known = append(known, row.Dimension)
+	}
+	problem := cmp.Or(
+		validateChoice(root+"by", r.By, known),
+		validateNumber(root+"limit", r.Limit),
+		validateDuration(root+"window", r.Window),
+		validateChoice(root+"count", r.Count, []Count{CountFailures, CountAttempts, CountUsers}),
+		validateChoice(root+"action", r.Action, []Action{Deny, Challenge, Shadow}),
+		validateChoice(root+"algorithm", slidinglog.Algorithm(r.Algorithm), slidinglog.Algorithms()),
+		validateNumber(root+"burst", cmp.Or(r.Burst, 1)),
+		validateNumber(root+"reserve", cmp.Or(r.Reserve, 1)),
+		validateDuration(root+"lockout", cmp.Or(r.Lockout, time.Second)),
+	)
+	if len(r.Name) > maxRuleName || strings.ContainsFunc(r.Name, func(c rune) bool { return !unicode.IsPrint(c) }) {
+		return cmp.Or(problem, fault(root+"name", "must be printable, and %d bytes at most", maxRuleName))
+	}
+	return problem
+}
+
+// validateSense checks that the keys go together.
+func (r Rule) validateSense(root string, trusted bool) *PolicyError {
+	row, _ := r.By.Row()
+	isMeter := r.Algorithm != SlidingLog
+	// How long a full bucket takes to drain.
+	drain := float64(r.Burst) * float64(r.Window) / float64(r.Limit)
+
+	switch {
+	case r.Count == CountUsers && !row.CountsUsers:
+		return fault(root+"count", "users can be counted by ip, subnet or device, not by %s", r.By)
+	case r.Count == CountUsers && trusted && r.By == dimensions.Device:
+		return fault(root+"count", "a trusted device has one user, since its token is valid for one name")
+	case isMeter && r.Count != CountAttempts:
+		return fault(root+"count", "%s keeps no record of single attempts, so it can only count attempts", r.Algorithm)
+	case isMeter && r.Lockout != 0:
+		return fault(root+"lockout", "%s keeps no record of single attempts, so it cannot time a lockout", r.Algorithm)
+	case r.Burst != 0 && !r.isBucket():
+		return fault(root+"burst", "only a token_bucket or a leaky_bucket has a burst")
+	case r.Reserve != 0 && (!row.Shared || trusted):
+		return fault(root+"reserve", "only a global or tenant rule outside trusted can keep a reserve")
+	case r.Reserve != 0 && r.compile(false).Capacity() < 1:
+		return fault(root+"reserve", "a reserve of %d leaves nothing for strangers", r.Reserve)
+	case r.Algorithm == LeakyBucket && drain > float64(maxTurnWait):
+		return fault(root+"burst", "the last of %d would wait %.4gs, and no check may wait more than %s: lower burst",
+			r.Burst, drain/float64(time.Second), maxTurnWait)
+	case drain > float64(maxDuration):
+		return fault(root+"burst", "the bucket would take more than %s to refill", FormatDuration(maxDuration))
+	case isMeter && float64(max(r.Limit, r.Burst))*float64(r.Window.Milliseconds()) > maxExactProduct:
+		return fault(root+"limit", "too large for %s to count exactly over %s", r.Algorithm, FormatDuration(r.Window))
+	}
+	return nil
+}
+
+func (b *Breaker) validate(root string) *PolicyError {
+	if b == nil {
+		return nil
+	}
+	if inRange := b.ErrorRate > 0 && b.ErrorRate <= 1; !inRange {
+		return fault(root+"error_rate", "must be above 0%% and at most 100%%, not %g%%", b.ErrorRate*100)
+	}
+	return cmp.Or(validateDuration(root+"slow", b.Slow), validateDuration(root+"window", b.Window),
+		validateNumber(root+"min_attempts", b.MinAttempts), validateDuration(root+"open_for", b.OpenFor))
+}
+
+func validateRanges(path string, ranges []netip.Prefix) *PolicyError {
+	for i, network := range ranges {
+		if !network.IsValid() {
+			return fault(fmt.Sprintf("%s[%d]", path, i), "is not a valid range")
+		}
+		if network != network.Masked() {
+			return fault(fmt.Sprintf("%s[%d]", path, i), "%s could mean the address %s or the range %s: write one of them",
+				network, network.Addr(), network.Masked())
+		}
+	}
+	return nil
+}
+
+func validateChoice[Word ~string](path string, word Word, choices []Word) *PolicyError {
+	if slices.Contains(choices, word) {
+		return nil
+	}
+	return fault(path, "must be one of %s, not %q", joinWords(choices), word)
+}
+
+func validateNumber(path string, number int) *PolicyError {
+	if number < 1 || number > maxLimit {
+		return fault(path, "must be from 1 to %d, not %d", maxLimit, number)
+	}
+	return nil
+}
+
+func validateDuration(path string, d time.Duration) *PolicyError {
+	if d < time.Millisecond || d > maxDuration || d%time.Millisecond != 0 {
+		return fault(path, "must be whole milliseconds from 1ms to %s, not %s", FormatDuration(maxDuration), FormatDuration(d))
+	}
+	return nil
+}
+
+func joinWords[Word ~string](words []Word) string {
+	texts := make([]string, len(words))
+	for i, word := range words {
+		texts[i] = string(word)
+	}
+	return strings.Join(texts, ", ")
+}

@@ -1,0 +1,71 @@
+package guard
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/authguard/authguard/dimensions"
+	"github.com/authguard/authguard/slidinglog"
+)
+
+// Standing is how an attempt would fare now.
+type Standing struct {
+	// Remaining is how many attempts are left, by the rules that [Decision.Remaining] goes by.
+	// HasRemaining is false if there is no such rule.
+	Remaining    int
+	HasRemaining bool
+	// Refusal is that of a rule or a block, and zero if neither would refuse.
+	Refusal
+	// Rules has every rule that applies, in the order of the policy.
+	Rules             []RuleStanding
+	Trusted, Degraded bool
+}
+
+// RuleStanding is how much is left under one rule.
+type RuleStanding struct {
+	Rule Rule
+	// Capacity is what the rule has left when nothing is counted: its limit or burst, less any reserve.
+	Capacity  int
+	Remaining int
+	// RetryAfter is zero unless nothing remains.
+	RetryAfter time.Duration
+}
+
+// Remaining reads an attempt's standing, and spends nothing. Every field of the attempt is optional:
+// the rules that need an absent one are left out.
+func (g *Guard) Remaining(ctx context.Context, attempt Attempt) (Standing, error) {
+	r, err := g.describe(attempt)
+	if err != nil {
+		return Standing{}, err
+	}
+	g.weighToken(r)
+	answer, degraded, err := g.ask(ctx, r, (*slidinglog.Table).Inspect)
+	if err != nil {
+		return Standing{}, err
+	}
+
+	standing := Standing{Trusted: answer.Track == slidinglog.Trusted, Degraded: degraded}
+	answer.Notes = slices.DeleteFunc(answer.Notes, func(note slidinglog.Note) bool {
+		per := r.realm.tracks[answer.Track][note.Rule].applied.Place.Per
+		return per != dimensions.Everyone && r.query.Digests[per] == dimensions.Digest{}
+	})
+	for _, note := range answer.Notes {
+		rule := &r.realm.tracks[answer.Track][note.Rule]
+		capacity := rule.applied.Capacity()
+		left := min(note.Left, capacity)
+		standing.Rules = append(standing.Rules, RuleStanding{Rule: rule.Rule, Capacity: capacity, Remaining: left, RetryAfter: note.Wait})
+		if rule.applied.Personal && (!standing.HasRemaining || left < standing.Remaining) {
+			standing.Remaining, standing.HasRemaining = left, true
+		}
+	}
+
+	standing.Refusal = r.refusalIn(&answer)
+	if r.isListed() {
+		standing.Refusal = blockRefusal(dimensions.Address, 0)
+	}
+	if standing.Code != "" && standing.Rule == "" {
+		standing.Remaining, standing.HasRemaining = 0, true
+	}
+	return standing, nil
+}

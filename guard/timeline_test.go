@@ -1,0 +1,166 @@
+package guard_test
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"net/netip"
+	"reflect"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/authguard/authguard/dimensions"
+	"github.com/authguard/authguard/guard"
+	"github.com/authguard/authguard/internal/testkit"
+)
+
+var timelines = flag.Int("timelines", 60, "how many random timelines to run on each store")
+
+func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
+
+func randomRule(random *rand.Rand, name string, trusted bool) guard.Rule {
+	row := pick(random, dimensions.Table()...)
+	for trusted && row.Shared {
+		row = pick(random, dimensions.Table()...)
+	}
+	r := guard.Rule{
+		Name: name, By: row.Dimension, Limit: pick(random, 1, 2, 3, 5, 8, 13),
+		Window: pick(random, 700*time.Millisecond, 3*time.Second, 10*time.Second, 45*time.Second),
+		Action: pick(random, guard.Deny, guard.Deny, guard.Deny, guard.Challenge, guard.Shadow),
+	}
+	if row.Shared {
+		r.Limit *= 3
+	}
+	if random.IntN(4) == 0 {
+		r.Algorithm = pick(random, guard.FixedWindow, guard.SlidingWindow, guard.TokenBucket, guard.LeakyBucket)
+		if r.Algorithm == guard.LeakyBucket {
+			r.Window = min(r.Window, 1100*time.Millisecond)
+		}
+		if r.Algorithm == guard.LeakyBucket || r.Algorithm == guard.TokenBucket {
+			r.Burst = 2 + random.IntN(3)
+		}
+	} else {
+		r.Count = pick(random, guard.CountFailures, guard.CountFailures, guard.CountAttempts, guard.CountUsers)
+		if r.Count == guard.CountUsers && (!row.CountsUsers || trusted && r.By == dimensions.Device) {
+			r.Count = guard.CountFailures
+		}
+		r.Lockout = pick(random, 0, 0, 2*time.Second, 20*time.Second)
+	}
+	if row.Shared && r.Action == guard.Deny {
+		r.Reserve = random.IntN(2)
+	}
+	return r
+}
+
+func randomPolicy(random *rand.Rand) guard.Policy {
+	policy := guard.Policy{Trusted: &guard.Trusted{Lifetime: 100 * time.Second}, Allow: []netip.Prefix{netip.MustParsePrefix("192.0.2.0/24")}}
+	for i := range 1 + random.IntN(7) {
+		policy.Rules = append(policy.Rules, randomRule(random, fmt.Sprint("rule-", i), false))
+	}
+	for i := range 1 + random.IntN(4) {
+		policy.Trusted.Rules = append(policy.Trusted.Rules, randomRule(random, fmt.Sprint("trusted-", i), true))
+	}
+	return policy
+}
+
+// timeline drives a guard and the model through the same random steps.
+type timeline struct {
+	*site
+	random  *rand.Rand
+	model   *model
+	tokens  []heldToken
+	pending []pendingAttempt
+}
+
+type heldToken struct {
+	owner guard.Attempt
+	text  string
+	model *modelToken
+}
+
+type pendingAttempt struct {
+	id    uuid.UUID
+	entry *modelEntry
+}
+
+func TestRandomTimelinesMatchTheModel(t *testing.T) {
+	t.Parallel()
+	testkit.OnBothStores(t, func(t *testing.T, config guard.Config) {
+		for seed := range *timelines {
+			t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) {
+				random := rand.New(rand.NewPCG(uint64(seed), 1))
+				config.Policy, config.Prefix = new(randomPolicy(random)), fmt.Sprint("seed", seed)
+				s := newSite(t, config, "")
+				line := &timeline{site: s, random: random, model: &model{
+					policy: s.guard.Policy(), logs: map[modelLog][]*modelEntry{}, generations: map[string]int{}, recoveredAt: map[string]int64{},
+				}}
+				for range 500 {
+					line.step()
+				}
+			})
+		}
+	})
+}
+
+func (l *timeline) step() {
+	l.model.now = l.clock.Now().UnixMilli()
+	a := attempt(pick(l.random, "mara", "mara", "MARA", "theo", "ines", "omar"), pick(l.random, home, home, "203.0.113.8", away, "192.0.2.1"))
+	a.Device, a.Tenant = pick(l.random, "", "phone", "laptop"), pick(l.random, "", "", "", "acme", "ACME")
+
+	switch roll := l.random.IntN(100); {
+	case roll < 50:
+		l.checkStep(a)
+	case roll < 75 && len(l.pending) > 0:
+		l.reportStep()
+	case roll == 75:
+		l.tokens = append(l.tokens, heldToken{a, l.recover(guard.Recovery{User: a.User, Tenant: a.Tenant}), l.model.recover(a)})
+	case roll == 76:
+		l.must(l.guard.Reset(l.Context(), guard.Target{User: a.User, Tenant: a.Tenant}))
+		l.model.reset(a)
+	default:
+		l.clock.Advance(pick[time.Duration](l.random, 1, 99, 100, 699, 700, 1000, 3000, 10000) * time.Millisecond)
+	}
+}
+
+func (l *timeline) checkStep(a guard.Attempt) {
+	var token heldToken
+	if len(l.tokens) > 0 && l.random.IntN(3) == 0 {
+		token = pick(l.random, l.tokens[max(len(l.tokens)-4, 0):]...)
+		if a.DeviceToken = token.text; l.random.IntN(8) > 0 {
+			a.User, a.Tenant = token.owner.User, token.owner.Tenant
+		}
+	}
+	a.ChallengePassed = l.random.IntN(3) == 0
+
+	standing, got := l.standing(a), l.check(a)
+	want, entry := l.model.check(a, token.model)
+	want.AttemptID = got.AttemptID
+	if !reflect.DeepEqual(got, want) {
+		l.Fatalf("%+v\n got %+v\nwant %+v\nunder %+v %+v", a, got, want, l.model.policy.Rules, l.model.policy.Trusted)
+	}
+	if standing.Refusal != got.Refusal || got.HasRemaining && standing.Remaining != got.Remaining+1 {
+		l.Fatalf("the standing was %+v, and then the decision %+v", standing, got)
+	}
+	if got.Allowed {
+		l.pending = append(l.pending, pendingAttempt{got.AttemptID, entry})
+	}
+}
+
+// reportStep may report an attempt late, or again.
+func (l *timeline) reportStep() {
+	p := pick(l.random, l.pending[max(len(l.pending)-4, 0):]...)
+	outcome := pick(l.random, guard.Success, guard.Failure, guard.Failure, guard.Error)
+	password := pick(l.random, "", "hunter2", "letmein")
+	receipt, err := l.guard.Report(l.Context(), guard.Report{Attempt: p.entry.Attempt, AttemptID: p.id, Outcome: outcome, PasswordDigest: password})
+	l.must(err)
+
+	token := l.model.report(p.entry, outcome, password)
+	if (token != nil) != (receipt.DeviceToken != "") {
+		l.Fatalf("a %s of %+v earned %q, want %+v\nunder %+v %+v", outcome, p.entry, receipt.DeviceToken, token, l.model.policy.Rules, l.model.policy.Trusted)
+	}
+	if token != nil {
+		l.tokens = append(l.tokens, heldToken{p.entry.Attempt, receipt.DeviceToken, token})
+	}
+}

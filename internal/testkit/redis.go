@@ -1,0 +1,126 @@
+package testkit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// RedisProgram returns the server to test against: $AUTHGUARD_TEST_REDIS_SERVER, or redis-server.
+func RedisProgram() string { return cmp.Or(os.Getenv("AUTHGUARD_TEST_REDIS_SERVER"), "redis-server") }
+
+// Redis is a private server on the loopback address. It saves nothing unless its arguments say so.
+type Redis struct {
+	Addr string
+	Port int
+	Dir  string
+
+	arguments []string
+	process   *exec.Cmd
+	exited    chan struct{}
+}
+
+// StartRedis starts a server that stops with the test.
+func StartRedis(tb testing.TB, arguments ...string) *Redis {
+	tb.Helper()
+	Require(tb, "install it, for instance with `apt-get install redis-server` or `brew install redis`", RedisProgram())
+	server, err := LaunchRedis(tb.TempDir(), arguments...)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(server.Kill)
+	return server
+}
+
+// LaunchRedis starts a server that keeps its files in dir. The caller must kill it.
+func LaunchRedis(dir string, arguments ...string) (server *Redis, err error) {
+	// Another process can take a free port before the server does.
+	for range 5 {
+		server = &Redis{Dir: dir, arguments: arguments}
+		if server.Port, err = FreePort(); err != nil {
+			return nil, err
+		}
+		server.Addr = net.JoinHostPort("127.0.0.1", strconv.Itoa(server.Port))
+		if err = server.Start(); err == nil {
+			return server, nil
+		}
+	}
+	return nil, err
+}
+
+// FreePort returns a loopback port that was free a moment ago.
+func FreePort() (int, error) {
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		return 0, err
+	}
+	address, _ := listener.Addr().(*net.TCPAddr)
+	return address.Port, listener.Close()
+}
+
+// Start starts the server, on the same port and files if it was killed, and waits until it serves.
+func (r *Redis) Start() error {
+	logFile := filepath.Join(r.Dir, "redis.log")
+	if err := os.WriteFile(logFile, nil, 0o600); err != nil {
+		return err
+	}
+	settings := []string{"--bind", "127.0.0.1", "--port", strconv.Itoa(r.Port), "--dir", r.Dir, "--save", "", "--logfile", logFile}
+	// A configuration file, which a Sentinel needs, must come first.
+	arguments := append(settings, r.arguments...)
+	if len(r.arguments) > 0 && !strings.HasPrefix(r.arguments[0], "--") {
+		arguments = append(append([]string{r.arguments[0]}, settings...), r.arguments[1:]...)
+	}
+	process, exited := exec.CommandContext(context.Background(), RedisProgram(), arguments...), make(chan struct{})
+	var output strings.Builder
+	process.Stderr = &output
+	if err := process.Start(); err != nil {
+		return err
+	}
+	r.process, r.exited = process, exited
+	go func() {
+		_ = process.Wait() // It always ends by a signal.
+		close(exited)
+	}()
+
+	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); {
+		log, _ := os.ReadFile(logFile)
+		if text := strings.ToLower(string(log)); strings.Contains(text, "ready to accept connections") || strings.Contains(text, "sentinel id is") {
+			return nil
+		}
+		select {
+		case <-exited:
+			return fmt.Errorf("the Redis server stopped at once: %s%s", &output, log)
+		case <-time.After(2 * time.Millisecond):
+		}
+	}
+	r.Kill()
+	return errors.New("the Redis server did not start")
+}
+
+// Kill is kill -9.
+func (r *Redis) Kill() {
+	_ = r.process.Process.Kill() // It may be dead already.
+	<-r.exited
+}
+
+// URL returns the server's address as --redis takes it.
+func (r *Redis) URL() string { return "redis://" + r.Addr }
+
+// Client returns a client with go-redis's defaults, which closes with the test.
+func (r *Redis) Client(tb testing.TB) *redis.Client {
+	tb.Helper()
+	client := redis.NewClient(&redis.Options{Addr: r.Addr})
+	tb.Cleanup(func() { _ = client.Close() })
+	return client
+}

@@ -1,0 +1,125 @@
+package slidinglog
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/authguard/authguard/dimensions"
+)
+
+// formatVersion is in every key. It changes whenever a key's name or bytes would mean something new.
+const formatVersion = 1
+
+// Namespace returns what every key under a prefix begins with.
+func Namespace(prefix string) string { return fmt.Sprintf("%s:v%d:", prefix, formatVersion) }
+
+// layout is a plan with its logs worked out.
+type layout struct {
+	Plan
+	namespace string
+	shapes    []*shape
+	// ruleShapes holds the log of each rule, and trackShapes each of those once.
+	ruleShapes, trackShapes [2][]*shape
+	blocks                  []*shape
+	anyBlock, revocation    *shape
+	breaker                 breakerShapes
+	operationLength         int
+}
+
+type breakerShapes struct{ opened, probes, good, bad, spoke *shape }
+
+// forgottenAfter is how long a breaker that sees no reports stays half open.
+const forgottenAfter = 10 * time.Minute
+
+func newLayout(plan Plan) *layout {
+	l := &layout{Plan: plan, namespace: Namespace(plan.Prefix) + "{" + plan.Realm + "}:"}
+	l.addRules()
+
+	// A block's entry bears the time of its last millisecond.
+	for _, subject := range plan.Blockable {
+		l.blocks = append(l.blocks, l.add(&shape{name: "block:" + subject.Letter(), subject: subject, keep: time.Millisecond, cap: 1, onDemand: true}))
+	}
+	l.anyBlock = l.add(&shape{name: "block", keep: time.Millisecond, cap: 1})
+	l.revocation = l.add(&shape{name: "recovered", subject: dimensions.Owner, hasID: true, keep: RevocationLifetime, cap: 1})
+	if b := plan.Breaker; b != nil {
+		l.breaker = breakerShapes{
+			opened: l.add(&shape{name: "breaker:opened", keep: b.OpenFor + forgottenAfter, cap: 1}),
+			probes: l.add(&shape{name: "breaker:probes", tags: []dimensions.Subject{dimensions.Address}, keep: b.OpenFor, cap: spareEntries}),
+			good:   l.add(&shape{name: "breaker:good", keep: b.Window, cap: unbounded, onDemand: true}),
+			bad:    l.add(&shape{name: "breaker:bad", keep: b.Window, cap: unbounded, onDemand: true}),
+			// Twice OpenFor, so that an address which reopened the breaker cannot do so again next time.
+			spoke: l.add(&shape{name: "breaker:spoke", subject: dimensions.Address, keep: max(b.Window, 2*b.OpenFor), cap: 1, onDemand: true}),
+		}
+	}
+
+	l.operationLength = operationHeadWidth + len(l.shapes)*positionWidth
+	for _, s := range l.shapes {
+		s.markStart = l.operationLength
+		l.operationLength += s.markWidth()
+	}
+	return l
+}
+
+func (l *layout) addRules() {
+	readers := map[*shape][]Rule{}
+	for track, rules := range l.Tracks {
+		for i, rule := range rules {
+			s := l.add(shapeOf(rules, i))
+			readers[s] = append(readers[s], rule)
+			l.ruleShapes[track] = append(l.ruleShapes[track], s)
+			if !slices.Contains(l.trackShapes[track], s) {
+				l.trackShapes[track] = append(l.trackShapes[track], s)
+			}
+		}
+	}
+	for s, rules := range readers {
+		s.size(rules)
+	}
+}
+
+// add returns the layout's shape of that name, which is s if it had none.
+func (l *layout) add(s *shape) *shape {
+	for _, known := range l.shapes {
+		if known.name == s.name {
+			return known
+		}
+	}
+	s.slot = len(l.shapes)
+	l.shapes = append(l.shapes, s)
+	return s
+}
+
+// reach is the logs that one kind of operation may touch: those it will read, and those it might.
+type reach struct{ fetched, onDemand []*shape }
+
+func (l *layout) reachOf(kind operationKind, track Track) reach {
+	var needed, fallback []*shape
+	both := slices.Concat(l.trackShapes[Stranger], l.trackShapes[Trusted])
+	switch kind {
+	case kindCheck, kindInspect:
+		needed = slices.Concat(l.trackShapes[track], l.blocks, []*shape{l.anyBlock, l.breaker.opened, l.breaker.probes})
+		if track == Trusted {
+			needed, fallback = append(needed, l.revocation), l.trackShapes[Stranger]
+		}
+	case kindSuccess, kindFailure, kindError, kindWithdrawal:
+		b := l.breaker
+		needed = append(those(l.trackShapes[track], func(s *shape) bool { return s.hasID }), l.revocation, b.opened, b.probes, b.good, b.bad, b.spoke)
+	case kindRecover:
+		needed = append(those(both, func(s *shape) bool { return s.hasID && !s.shared }), l.revocation)
+	case kindReset:
+		needed = those(both, func(s *shape) bool { return !s.shared })
+	case kindBlock:
+		needed = append(slices.Clone(l.blocks), l.anyBlock)
+	case kindClaim:
+	}
+	return reach{
+		fetched:  those(needed, func(s *shape) bool { return !s.onDemand }),
+		onDemand: append(those(needed, func(s *shape) bool { return s.onDemand }), fallback...),
+	}
+}
+
+// those returns the shapes that exist and are wanted.
+func those(shapes []*shape, wanted func(*shape) bool) []*shape {
+	return slices.DeleteFunc(slices.Clone(shapes), func(s *shape) bool { return s == nil || !wanted(s) })
+}

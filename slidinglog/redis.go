@@ -1,0 +1,186 @@
+package slidinglog
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/sony/gobreaker/v2"
+)
+
+const (
+	// With two calls in flight, Redis works on one while the other is being filled.
+	laneCount = 2
+	// Spare lanes take the batches that have waited a tenth of the timeout for a distant Redis.
+	spareLaneCount = 14
+
+	failuresToTrip = 3
+	retryAfterTrip = 500 * time.Millisecond
+	// drivenClockSlack keeps Redis, whose clock runs on, from expiring what a driven clock has not.
+	drivenClockSlack = time.Hour
+)
+
+// Redis is the store that instances share.
+type Redis struct {
+	// Client may have any options: its retries count nothing twice, and its timeouts are not relied on.
+	Client redis.UniversalClient
+	// Timeout is the longest that an operation takes.
+	Timeout time.Duration
+	// Clock, if set, replaces Redis's own.
+	Clock  func() time.Time
+	OnCall CallObserver
+}
+
+// redisTable sends one table's batches. A lane is the right to have a call in flight, and is known
+// by the key of its receipt.
+type redisTable struct {
+	*Redis
+	table             *Table
+	script            *redis.Script
+	lanes, spareLanes chan string
+	breaker           *gobreaker.TwoStepCircuitBreaker[struct{}]
+	calls             atomic.Int64
+	lastAnswer        atomic.Pointer[time.Time]
+	lastFailure       atomic.Pointer[error]
+}
+
+// Table prepares a plan, without talking to Redis. Tables of one prefix and realm share their counts.
+func (r *Redis) Table(plan Plan) *Table {
+	options := scriptOptions{receiptTTL: 10*time.Second + 2*r.Timeout}
+	if r.Clock != nil {
+		options.slack = drivenClockSlack
+	}
+	table := newTable(plan)
+	t := &redisTable{
+		Redis: r, table: table,
+		script:     redis.NewScript(table.layout.script(options) + "return run(thePlan, KEYS, ARGV[1])\n"),
+		lanes:      newLanes(table.layout.namespace, laneCount),
+		spareLanes: newLanes(table.layout.namespace, spareLaneCount),
+		breaker: gobreaker.NewTwoStepCircuitBreaker[struct{}](gobreaker.Settings{
+			Timeout:     retryAfterTrip,
+			ReadyToTrip: func(counts gobreaker.Counts) bool { return counts.ConsecutiveFailures >= failuresToTrip },
+			IsExcluded:  func(err error) bool { return errors.Is(err, ErrOverloaded) },
+		}),
+	}
+	t.lastAnswer.Store(&time.Time{})
+	table.dispatch = func(b *batch) { go t.send(b, time.Now()) }
+	return table
+}
+
+func newLanes(namespace string, count int) chan string {
+	lanes := make(chan string, count)
+	for range count {
+		lanes <- namespace + "call:" + rand.Text()[:13]
+	}
+	return lanes
+}
+
+// send finishes the batch within the timeout, though the client may hold it much longer.
+func (t *redisTable) send(b *batch, began time.Time) {
+	ctx, cancel := context.WithDeadline(context.Background(), began.Add(t.Timeout))
+	defer cancel()
+
+	lane, home := t.takeLane(ctx)
+	if t.table.waiting.Load() > 1 {
+		runtime.Gosched() // Callers that the last reply woke are about to join.
+	}
+	operations := t.table.seal(b)
+	if home == nil {
+		b.finish(nil, t.lateness(time.Now()))
+		return
+	}
+	tellBreaker, err := t.breaker.Allow()
+	if err != nil {
+		home <- lane
+		b.finish(nil, t.outage())
+		return
+	}
+
+	sent := time.Now()
+	var once sync.Once
+	end := func(replies []reply, err error) {
+		once.Do(func() {
+			if err != nil && ctx.Err() != nil {
+				err = t.lateness(sent)
+			}
+			t.record(err, len(operations), sent)
+			tellBreaker(err)
+			home <- lane
+			b.finish(replies, err)
+		})
+	}
+	defer context.AfterFunc(ctx, func() { end(nil, ctx.Err()) })()
+	end(t.call(ctx, lane, operations))
+}
+
+// takeLane returns a lane and where to put it back, or nil if none came free in time.
+func (t *redisTable) takeLane(ctx context.Context) (lane string, home chan string) {
+	select {
+	case lane = <-t.lanes:
+		return lane, t.lanes
+	default:
+	}
+	var spareLanes chan string
+	patience := time.NewTimer(t.Timeout / 10)
+	defer patience.Stop()
+	for {
+		select {
+		case lane = <-t.lanes:
+			return lane, t.lanes
+		case lane = <-spareLanes:
+			return lane, spareLanes
+		case <-patience.C:
+			spareLanes = t.spareLanes
+		case <-ctx.Done():
+			return "", nil
+		}
+	}
+}
+
+func (t *redisTable) call(ctx context.Context, lane string, operations []*operation) ([]reply, error) {
+	head := callHead{receiptKey: lane, number: t.calls.Add(1)}
+	if t.Clock != nil {
+		head.time = scriptTime(t.Clock())
+	}
+	c := t.table.encode(head, operations)
+	text, err := t.script.Run(ctx, t.Client, c.keys, c.argument).Text()
+	if redis.HasErrorPrefix(err, "SECRET") {
+		return nil, fmt.Errorf("%w (see the key %s)", ErrOtherSecret, t.table.claimKey)
+	} else if err != nil {
+		return nil, err
+	}
+	return decode(text, len(operations))
+}
+
+func (t *redisTable) record(err error, operations int, sent time.Time) {
+	now := time.Now()
+	if err == nil {
+		t.lastAnswer.Store(&now)
+	} else if !errors.Is(err, ErrOverloaded) {
+		t.lastFailure.Store(&err)
+	}
+	if t.OnCall != nil {
+		t.OnCall(operations, now.Sub(sent))
+	}
+}
+
+// lateness says whose fault it is that a batch is out of time. It is Redis's only if Redis left
+// this call, or all calls, unanswered for nearly the whole timeout. Otherwise the queue used it up.
+func (t *redisTable) lateness(sent time.Time) error {
+	if max(time.Since(sent), time.Since(*t.lastAnswer.Load())) < t.Timeout*8/10 {
+		return ErrOverloaded
+	}
+	return fmt.Errorf("redis gave no answer within %s", t.Timeout)
+}
+
+// outage returns what opened the circuit breaker.
+func (t *redisTable) outage() error { return *t.lastFailure.Load() }
+
+// scriptTime is never zero, which would mean Redis's own clock.
+func scriptTime(t time.Time) int64 { return max(t.UnixMilli(), 1) }
