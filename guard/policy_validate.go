@@ -28,9 +28,9 @@ const (
 )
 
 // plainName is what may go into a key unescaped: a realm's name or the prefix.
-var plainName = regexp.MustCompile(`^[A-Za-z0-9_.:-]{1,64}$`)
+var plainName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.:-]{0,63}$`)
 
-const plainNameHint = "1 to 64 letters, digits and the marks _ . : -"
+const plainNameHint = "1 to 64 letters, digits and the marks _ . : -, beginning with no mark"
 
 // PolicyError says what is wrong with a policy, and where.
 type PolicyError struct {

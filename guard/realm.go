@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -53,7 +54,7 @@ func (g *Guard) enforce(policy Policy) (err error) {
 		return problem
 	}
 	realms := map[string]*realm{}
-	if realms[""], err = g.newRealm(DefaultRealm, policy); err != nil {
+	if realms[""], err = g.newRealm("", policy); err != nil {
 		return err
 	}
 	for name, policy := range policy.Realms {
@@ -73,7 +74,7 @@ func (g *Guard) realm(name string) (*realm, error) {
 }
 
 func (g *Guard) newRealm(name string, policy Policy) (r *realm, err error) {
-	r = &realm{name: name, policy: policy, allow: dimensions.NewRanges(policy.Allow), block: dimensions.NewRanges(policy.Block), tracks: tracksOf(policy)}
+	r = &realm{name: cmp.Or(name, DefaultRealm), policy: policy, allow: dimensions.NewRanges(policy.Allow), block: dimensions.NewRanges(policy.Block), tracks: tracksOf(policy)}
 
 	plan := slidinglog.Plan{Prefix: g.config.Prefix, Realm: name, Secret: g.digester.Text(dimensions.ForSecret)}
 	for _, kind := range blockKinds() {

@@ -66,7 +66,7 @@ func (e *Embedded) Table(plan Plan) (*Table, error) {
 	table := newTable(plan)
 	state := newInterpreter(e.keyspace)
 	// The files are run once, and each call enters only run.
-	source := table.layout.script(scriptOptions{}) + "return function(keys, argument) return run(thePlan, keys, argument) end\n"
+	source := table.layout.script(needsAll, scriptOptions{}) + "return function(keys, argument) return run(thePlan, keys, argument) end\n"
 	if err := state.DoString(source); err != nil {
 		return nil, fmt.Errorf("loading the script: %w", err)
 	}
@@ -91,7 +91,8 @@ func (e *Embedded) call(table *Table, state *lua.LState, run lua.LValue, operati
 	}
 	now := scriptTime(e.config.Clock())
 	e.keyspace.setTime(now)
-	c := table.encode(callHead{number: 1, time: now, room: e.marksPassed()}, operations)
+	_, isBlocking := e.keyspace.get(table.anyBlockKey)
+	c := table.encode(callHead{number: 1, time: now, marksPassed: e.marksPassed(), withBlocks: isBlocking}, operations)
 
 	keys := state.CreateTable(len(c.keys), 0)
 	for i, key := range c.keys {

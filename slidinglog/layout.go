@@ -1,6 +1,7 @@
 package slidinglog
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -12,7 +13,7 @@ import (
 const formatVersion = 1
 
 // Namespace returns what every key under a prefix begins with.
-func Namespace(prefix string) string { return fmt.Sprintf("%s:v%d:", prefix, formatVersion) }
+func Namespace(prefix string) string { return fmt.Sprintf("%s:v%d", prefix, formatVersion) }
 
 // layout is a plan with its logs worked out.
 type layout struct {
@@ -33,12 +34,12 @@ type breakerShapes struct{ opened, probes, good, bad, spoke *shape }
 const forgottenAfter = 10 * time.Minute
 
 func newLayout(plan Plan) *layout {
-	l := &layout{Plan: plan, namespace: Namespace(plan.Prefix) + "{" + plan.Realm + "}:"}
+	l := &layout{Plan: plan, namespace: Namespace(plan.Prefix) + "{" + cmp.Or(plan.Realm, "-") + "}"}
 	l.addRules()
 
 	// A block's entry bears the time of its last millisecond.
 	for _, subject := range plan.Blockable {
-		l.blocks = append(l.blocks, l.add(&shape{name: "block:" + subject.Letter(), subject: subject, keep: time.Millisecond, cap: 1, onDemand: true}))
+		l.blocks = append(l.blocks, l.add(&shape{name: "block:" + subject.Letter(), subject: subject, keep: time.Millisecond, cap: 1}))
 	}
 	l.anyBlock = l.add(&shape{name: "block", keep: time.Millisecond, cap: 1})
 	l.revocation = l.add(&shape{name: "recovered", subject: dimensions.Owner, hasID: true, keep: RevocationLifetime, cap: 1})
@@ -98,7 +99,7 @@ func (l *layout) reachOf(kind operationKind, track Track) reach {
 	both := slices.Concat(l.trackShapes[Stranger], l.trackShapes[Trusted])
 	switch kind {
 	case kindCheck, kindInspect:
-		needed = slices.Concat(l.trackShapes[track], l.blocks, []*shape{l.anyBlock, l.breaker.opened, l.breaker.probes})
+		needed = slices.Concat(l.trackShapes[track], []*shape{l.breaker.opened, l.breaker.probes})
 		if track == Trusted {
 			needed, fallback = append(needed, l.revocation), l.trackShapes[Stranger]
 		}

@@ -16,7 +16,7 @@ import (
 
 // Plan is all that the script needs to know of one realm's policy.
 type Plan struct {
-	// Prefix and Realm begin every key. The realm is the hash tag.
+	// Prefix and Realm begin every key. The realm is the hash tag, and may be empty but not "-".
 	Prefix, Realm string
 	// Secret stands for the secret that the digests are made with. Redis serves one at a time.
 	Secret dimensions.Digest

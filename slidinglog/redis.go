@@ -41,8 +41,10 @@ type Redis struct {
 // by the key of its receipt.
 type redisTable struct {
 	*Redis
-	table             *Table
-	script            *redis.Script
+	table   *Table
+	scripts [needsAll + 1]func() *redis.Script
+	// isBlocking is whether the last reply saw a block. Until one does, checks carry no block keys.
+	isBlocking        atomic.Bool
 	lanes, spareLanes chan string
 	breaker           *gobreaker.TwoStepCircuitBreaker[struct{}]
 	calls             atomic.Int64
@@ -59,7 +61,6 @@ func (r *Redis) Table(plan Plan) *Table {
 	table := newTable(plan)
 	t := &redisTable{
 		Redis: r, table: table,
-		script:     redis.NewScript(table.layout.script(options) + "return run(thePlan, KEYS, ARGV[1])\n"),
 		lanes:      newLanes(table.layout.namespace, laneCount),
 		spareLanes: newLanes(table.layout.namespace, spareLaneCount),
 		breaker: gobreaker.NewTwoStepCircuitBreaker[struct{}](gobreaker.Settings{
@@ -67,6 +68,11 @@ func (r *Redis) Table(plan Plan) *Table {
 			ReadyToTrip: func(counts gobreaker.Counts) bool { return counts.ConsecutiveFailures >= failuresToTrip },
 			IsExcluded:  func(err error) bool { return errors.Is(err, ErrOverloaded) },
 		}),
+	}
+	for n := range t.scripts {
+		t.scripts[n] = sync.OnceValue(func() *redis.Script {
+			return redis.NewScript(table.layout.script(needs(n), options) + "return run(thePlan, KEYS, ARGV[1])\n")
+		})
 	}
 	t.lastAnswer.Store(&time.Time{})
 	table.dispatch = func(b *batch) { go t.send(b, time.Now()) }
@@ -116,7 +122,7 @@ func (t *redisTable) send(b *batch, began time.Time) {
 		})
 	}
 	defer context.AfterFunc(ctx, func() { end(nil, ctx.Err()) })()
-	end(t.call(ctx, lane, operations))
+	end(t.call(ctx, lane, operations, t.isBlocking.Load()))
 }
 
 // takeLane returns a lane and where to put it back, or nil if none came free in time.
@@ -143,19 +149,32 @@ func (t *redisTable) takeLane(ctx context.Context) (lane string, home chan strin
 	}
 }
 
-func (t *redisTable) call(ctx context.Context, lane string, operations []*operation) ([]reply, error) {
-	head := callHead{receiptKey: lane, number: t.calls.Add(1)}
+func (t *redisTable) call(ctx context.Context, lane string, operations []*operation, isBlocked bool) ([]reply, error) {
+	var n needs
+	if isBlocked {
+		n = needsBlocks
+	}
+	for _, op := range operations {
+		n |= op.needs()
+	}
+	head := callHead{receiptKey: lane, number: t.calls.Add(1), withBlocks: n&needsBlocks != 0}
 	if t.Clock != nil {
 		head.time = scriptTime(t.Clock())
 	}
 	c := t.table.encode(head, operations)
-	text, err := t.script.Run(ctx, t.Client, c.keys, c.argument).Text()
-	if redis.HasErrorPrefix(err, "SECRET") {
+	text, err := t.scripts[n]().Run(ctx, t.Client, c.keys, c.argument).Text()
+	switch {
+	case err == nil:
+		t.isBlocking.Store(isBlocking(text))
+		return decode(text, len(operations))
+	case ctx.Err() != nil:
+		// The lane has been handed on, so it must carry no further call of this batch.
+	case redis.HasErrorPrefix(err, "BLOCKS"):
+		return t.call(ctx, lane, operations, true)
+	case redis.HasErrorPrefix(err, "SECRET"):
 		return nil, fmt.Errorf("%w (see the key %s)", ErrOtherSecret, t.table.claimKey)
-	} else if err != nil {
-		return nil, err
 	}
-	return decode(text, len(operations))
+	return nil, err
 }
 
 func (t *redisTable) record(err error, operations int, sent time.Time) {

@@ -36,11 +36,11 @@ type CallObserver func(operations int, took time.Duration)
 // An operation joins the batch that is waiting for the store, or starts one. Nothing waits on a
 // timer: a batch leaves as soon as the store can take it.
 type Table struct {
-	layout    *layout
-	claimKey  string
-	reaches   [kindClaim + 1][2]reach
-	batchSize int
-	encoders  sync.Pool
+	layout                *layout
+	claimKey, anyBlockKey string
+	reaches               [kindClaim + 1][2]reach
+	batchSize             int
+	encoders              sync.Pool
 	// dispatch sees to it that a new batch is sent and finished.
 	dispatch func(*batch)
 
@@ -59,7 +59,7 @@ type batch struct {
 
 func newTable(plan Plan) *Table {
 	l := newLayout(plan)
-	t := &Table{layout: l, claimKey: l.namespace + "secret", batchSize: min(maxBatchOperations, maxBatchKeys/len(l.shapes))}
+	t := &Table{layout: l, claimKey: l.namespace + "secret", anyBlockKey: l.namespace + l.anyBlock.name, batchSize: min(maxBatchOperations, maxBatchKeys/len(l.shapes))}
 	t.encoders.New = func() any { return &encoder{positions: map[logKey]uint16{}} }
 	for kind := range t.reaches {
 		for track := range t.reaches[kind] {

@@ -13,16 +13,16 @@ import (
 
 // The bytes of a call and its reply, as lua/run.lua and lua/operation.lua describe them.
 const (
-	callHeadWidth      = 15
-	operationHeadWidth = 15
-	positionWidth      = 2
-	replyHeadWidth     = 7
-	answerHeadWidth    = 14
-	noteWidth          = 11
-	unlimited          = math.MaxUint32
+	callHeadWidth       = 15
+	operationHeadWidth  = 15
+	positionWidth       = 2
+	operationHeadLayout = "BBBI6I4I2"
+	replyHeadWidth      = 8
+	answerHeadWidth     = 14
+	noteWidth           = 11
+	unlimited           = math.MaxUint32
 )
 
-// operationKind is an index into PERFORM in lua/run.lua.
 type operationKind uint8
 
 const (
@@ -37,6 +37,14 @@ const (
 	kindBlock
 	kindClaim
 )
+
+// kindNames returns each kind's name in the script.
+func kindNames() []string {
+	return []string{
+		kindSuccess: "success", kindFailure: "failure", kindError: "error", kindWithdrawal: "withdrawal", kindCheck: "check",
+		kindInspect: "inspect", kindRecover: "recover", kindReset: "reset", kindBlock: "block", kindClaim: "claim",
+	}
+}
 
 type operation struct {
 	kind    operationKind
@@ -59,8 +67,10 @@ type callHead struct {
 	receiptKey string
 	number     int64
 	// time is in Unix milliseconds. Zero asks the script to read Redis's clock.
-	time int64
-	room uint8
+	time        int64
+	marksPassed uint8
+	// withBlocks is whether checks carry the keys of their blocks.
+	withBlocks bool
 }
 
 // call is a batch as the script takes it.
@@ -81,8 +91,8 @@ type encoder struct {
 	ends      []int
 }
 
-// reservedKeys are the receipt and the claim.
-const reservedKeys = 2
+// reservedKeys are the receipt, the claim and anyBlock.
+const reservedKeys = 3
 
 func (t *Table) encode(head callHead, operations []*operation) call {
 	e, _ := t.encoders.Get().(*encoder)
@@ -91,11 +101,15 @@ func (t *Table) encode(head callHead, operations []*operation) call {
 	e.names, e.ends = e.names[:0], e.ends[:0]
 
 	l := t.layout
+	e.positions[logKey{slot: uint32(l.anyBlock.slot)}] = reservedKeys
 	argument := make([]byte, callHeadWidth+len(operations)*l.operationLength)
 	record := func(op *operation) []byte { return argument[callHeadWidth+op.position*l.operationLength:] }
 	for _, op := range operations {
-		op.writeHead(record(op))
+		op.writeHead(record(op)[len(l.shapes)*positionWidth:])
 		e.place(l, op, t.reaches[op.kind][op.track].fetched, record(op))
+		if head.withBlocks && (op.kind == kindCheck || op.kind == kindInspect) {
+			e.place(l, op, l.blocks, record(op))
+		}
 	}
 	fetchCount := reservedKeys + len(e.ends)
 	for _, op := range operations {
@@ -104,9 +118,9 @@ func (t *Table) encode(head callHead, operations []*operation) call {
 	putUint(argument[0:6], head.number)
 	putUint(argument[6:12], head.time)
 	putUint(argument[12:14], int64(fetchCount))
-	argument[14] = head.room
+	argument[14] = head.marksPassed
 
-	keys := append(make([]string, 0, reservedKeys+len(e.ends)), head.receiptKey, t.claimKey)
+	keys := append(make([]string, 0, reservedKeys+len(e.ends)), head.receiptKey, t.claimKey, t.anyBlockKey)
 	names, start := string(e.names), 0
 	for _, end := range e.ends {
 		keys, start = append(keys, names[start:end]), end
@@ -142,7 +156,7 @@ func (e *encoder) place(l *layout, op *operation, shapes []*shape, record []byte
 			position = uint16(reservedKeys + len(e.ends))
 			e.positions[key] = position
 		}
-		binary.BigEndian.PutUint16(record[operationHeadWidth+s.slot*positionWidth:], position)
+		binary.BigEndian.PutUint16(record[s.slot*positionWidth:], position)
 
 		mark := record[s.markStart:s.markStart]
 		if s.hasID {
@@ -166,12 +180,15 @@ type reply struct {
 	unwritten bool
 }
 
+// isBlocking is whether a reply says that a block is in force.
+func isBlocking(text string) bool { return len(text) > 1 && text[1] == 1 }
+
 func decode(text string, count int) ([]reply, error) {
 	errCut := errors.New("the script's reply is cut short")
 	if len(text) < replyHeadWidth {
 		return nil, errCut
 	}
-	unwritten, now := strings.HasPrefix(text, "\x00"), time.UnixMilli(readUint(text[1:replyHeadWidth]))
+	unwritten, now := strings.HasPrefix(text, "\x00"), time.UnixMilli(readUint(text[2:replyHeadWidth]))
 	text = text[replyHeadWidth:]
 
 	replies := make([]reply, count)

@@ -1,23 +1,18 @@
--- Blocks and revocations: logs of one entry, which an operator or a recovery writes.
---
---   block        its time is the block's last millisecond
---   anyBlock     the same for the realm's last block to end; while it is empty no block is read
---   revocation   its mark is the generation that the account's tokens must have
+-- Blocks. Each is a log of one entry, whose time is the block's last millisecond. The realm's
+-- anyBlock log holds the same for the block that ends last.
 
 -- Returns the number of the first block in force on this operation, and its wait.
 local function findBlock()
-  if liveLogOf(plan.anyBlock) then
-    for number, shape in ipairs(plan.blocks) do
-      local log = liveLogOf(shape)
-      if log then
-        return number, newestOf[log] + 1 - now
-      end
+  for number, shape in ipairs(plan.blocks) do
+    local log = liveLogOf(shape)
+    if log then
+      return number, newestOf[log] + 1 - now
     end
   end
 end
 
 -- A duration of zero lifts the block.
-local function block(_, _, duration)
+function perform.block(_, _, duration)
   local last = now + duration - 1
   local entry = duration > 0 and pack('>I6', last) or ''
   for _, shape in ipairs(plan.blocks) do
@@ -31,12 +26,4 @@ local function block(_, _, duration)
     replace(anyBlock, entry)
   end
   return answer(PASSED)
-end
-
--- Returns the account's generation and when it began, or nil if it has never been recovered.
-local function findRevocation()
-  local log = liveLogOf(plan.revocation)
-  if log then
-    return read('>I4', allEntries(log), TIME + 1), newestOf[log]
-  end
 end

@@ -11,6 +11,10 @@
 local PROBES = 3
 local PROBE_RETRY = 1000
 
+local function countAllWithin(log, window)
+  return countWithin(log, window, 0, sizeOf[log])
+end
+
 -- Returns the wait of an attempt that is shed; or nil, and the log of probes if it would be one.
 local function consultBreaker(breaker)
   local opened = liveLogOf(breaker.opened)
@@ -24,7 +28,7 @@ local function consultBreaker(breaker)
   local probes = logOf(breaker.probes)
   if countAllWithin(probes, breaker.openFor) >= PROBES
     or seekWithin(probes, breaker.openFor, 0, markOf(breaker.probes)) then
-    return min(PROBE_RETRY, breaker.openFor)
+    return math.min(PROBE_RETRY, breaker.openFor)
   end
   return nil, probes
 end

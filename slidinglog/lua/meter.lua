@@ -5,6 +5,8 @@
 -- and numbers of the entry. It returns what is left, the wait if that is nothing, the numbers after
 -- one more attempt, and the microseconds that this attempt must wait its turn.
 
+local floor, ceil, min, max = math.floor, math.ceil, math.min, math.max
+
 -- Returns how far the entry is ahead of a clock that has stepped back, then the algorithm's results.
 local function readMeter(rule, log)
   local time, since, first, second = max(now, newestOf[log]), 0, 0, 0
@@ -23,11 +25,19 @@ local function meter(rule, log)
   return 0, ahead + wait
 end
 
--- Counts an attempt, and returns the microseconds that it must wait its turn.
-local function spendMeter(rule, log)
-  local _, _, _, first, second, delay = readMeter(rule, log)
-  local tag = markOf(rule.log)
-  remove(log, 0, tag, 0, #textOf[log])
-  append(log, tag .. pack('>I7I7', first, second))
-  return delay or 0
+-- Counts an attempt in a track's meters, and returns the microseconds that it must wait its turn.
+local function spendMeters(track)
+  local longestTurn = 0
+  for _, number in ipairs(track.meters) do
+    local rule = track.rules[number]
+    local log = logOf(rule.log)
+    if log then
+      local _, _, _, first, second, turn = readMeter(rule, log)
+      local tag = markOf(rule.log)
+      remove(log, 0, tag, 0, #textOf[log])
+      append(log, tag .. pack('>I7I7', first, second))
+      longestTurn = max(longestTurn, turn or 0)
+    end
+  end
+  return longestTurn
 end

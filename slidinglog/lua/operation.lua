@@ -1,7 +1,7 @@
 -- The operation in hand, and its answer. Numbers are big-endian.
 --
---   operation   kind (1), track (1), flag (1), time (6), number (4), turn (2),
---               for each shape, the position of its log in KEYS, or 0 (2),
+--   operation   for each shape, the position of its log in KEYS, or 0 (2),
+--               kind (1), track (1), flag (1), time (6), number (4), turn (2),
 --               for each shape, the mark of this operation's entry
 --   answer      verdict (1), track (1), wait (6), number (4), bytes of notes (2), notes
 --   note        rule (1), left (4), wait (6)
@@ -10,39 +10,17 @@
 
 local PASSED, REFUSED, BLOCKED, SHED, PROBE, NO_ROOM, MISSING, OPENED, CLOSED = 0, 1, 2, 3, 4, 5, 6, 7, 8
 local STRANGER, TRUSTED = 1, 2
-local UNLIMITED = 4294967295
 
 local plan
 local operations, operationStart -- the call's text, and how many bytes come before this operation
 local positions
 
--- This operation's log of the given shape, or nil if it has none.
-local function logOf(shape)
-  local log = positions[shape.slot]
-  if log == 0 then
-    return nil
-  end
-  if not shapeOf[log] then
-    open(log, shape)
-  end
-  return log
-end
-
-local function markOf(shape)
-  return sub(operations, operationStart + shape.markFrom, operationStart + shape.markTo)
-end
-
-local function tagOf(shape, offset)
-  return sub(markOf(shape), offset + 1, offset + TAG)
-end
-
--- The operation's log of this shape, if it has an entry that is still kept.
-local function liveLogOf(shape)
-  local log = logOf(shape)
-  return log and sizeOf[log] > 0 and now - newestOf[log] < shape.keep and log
-end
+-- By kind: a function of the operation's track, flag, time, number and turn that returns its answer.
+local perform = {}
 
 local function answer(verdict, track, wait, number, notes)
-  notes = notes or ''
-  return pack('>BBI6I4I2', verdict, track or 0, wait or 0, number or 0, #notes) .. notes
+  if notes then
+    return pack('>BBI6I4I2', verdict, track, wait, number, #notes) .. notes
+  end
+  return pack('>BBI6I4I2', verdict, track or 0, wait or 0, number or 0, 0)
 end

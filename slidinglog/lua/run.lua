@@ -1,83 +1,73 @@
 -- One call: a batch of operations, each decided alone and in order, then written together.
 --
---   KEYS      the receipt, the claim, the short logs, then the logs that are read on demand
---   ARGV[1]   call number (6), time or 0 for Redis's own (6), keys to MGET (2), room (1), operations
---   reply     whether the writes were made (1), time (6), an answer for each operation
+--   KEYS      the receipt, the claim, anyBlock, the short logs, then the logs read on demand
+--   ARGV[1]   call number (6), time or 0 for Redis's own (6), keys to MGET (2), memory marks (1),
+--             operations
+--   reply     whether the writes were made (1), whether a block is in force (1), time (6),
+--             an answer for each operation
 --
 -- The receipt is the number and reply of the last call of its lane that wrote. A client that lost
 -- the reply sends the call again, gets the receipt, and counts nothing twice.
 --
--- The claim is a log of one entry, marked with a digest of the secret that the counts were made with.
+-- The claim is a time (6) and a digest of the secret that the counts were made with.
+-- The embedded store has neither.
 
-local RECEIPT, CLAIM = 1, 2
-local HEADER = 15 -- bytes
-local CLAIM_RENEWAL = 3600000
-
-local function storeTime()
-  local time = call('TIME')
-  return time[1] * 1000 + floor(time[2] / 1000)
-end
-
-local function renewClaim()
-  if plan.claim then
-    replace(CLAIM, nowBytes .. plan.claim.mark)
-  end
-  return answer(PASSED)
-end
-
-local function isClaimedByAnother()
-  open(CLAIM, plan.claim)
-  return sizeOf[CLAIM] > 0 and sub(textOf[CLAIM], TIME + 1) ~= plan.claim.mark
-end
-
-local PERFORM = {
-  report(SUCCESS), report(FAILURE), report(ERROR), report(WITHDRAWAL),
-  check, inspect, recover, reset, block, renewClaim,
-}
-
-local function performAll()
-  local answers, length, layout = {}, plan.operationLength, plan.positionsLayout
-  for start = HEADER, #operations - 1, length do
-    local kind, track, flag, time, number, turn, at = read('>BBBI6I4I2', operations, start + 1)
-    operationStart, positions = start, { read(layout, operations, at) }
-    answers[#answers + 1] = PERFORM[kind](track, flag == 1, time, number, turn)
-  end
-  return concat(answers)
+-- An array whose places are all there from the start fills much faster than one that must grow.
+local function blanks(count)
+  return { unpack(plan, 1, count) }
 end
 
 local function run(callPlan, callKeys, argument)
-  local callNumber, time, fetchCount
-  callNumber, time, fetchCount, room = read('>I6I6I2B', argument)
-  plan, operations = callPlan, argument
-  beginCall(callKeys, call('MGET', unpack(callKeys, 1, fetchCount)), time > 0 and time or storeTime())
+  local RECEIPT, CLAIM, ANY_BLOCK, CLAIM_RENEWAL, CLAIM_TTL = 1, 2, 3, 3600000, '86400000'
+  local callNumber, time, fetchCount, marksPassed, firstOperation = read('>I6I6I2B', argument)
+  if time == 0 then
+    local clock = call('TIME')
+    time = clock[1] * 1000 + math.floor(clock[2] / 1000)
+  end
+  plan, operations, keys, now, nowBytes = callPlan, argument, callKeys, time, pack('>I6', time)
+  plan.marksPassed = marksPassed > 0 and marksPassed or nil
+  textOf = call('MGET', unpack(keys, 1, fetchCount))
+  shapeOf, sizeOf, newestOf, isChanged, tailOf = blanks(#keys), blanks(#keys), blanks(#keys), blanks(#keys), {}
 
-  local receipt = fetched[RECEIPT]
+  local receipt, claim, anyBlock = textOf[RECEIPT], textOf[CLAIM], textOf[ANY_BLOCK]
   local lastNumber = receipt and #receipt > 6 and read('>I6', receipt) or 0
+  local isBlocking = anyBlock and #anyBlock == 6 and read('>I6', anyBlock) >= now
   if lastNumber == callNumber then
     return sub(receipt, 7)
-  elseif lastNumber > callNumber and lastNumber - callNumber < UNLIMITED then
+  elseif lastNumber > callNumber and lastNumber - callNumber < 1e9 then
     return { err = 'STALE the caller gave up on this call' }
-  elseif plan.claim and isClaimedByAnother() then
+  elseif claim and #claim == 6 + #plan.secret and sub(claim, 7) ~= plan.secret then
     return { err = 'SECRET these counts were made with another secret' }
+  elseif isBlocking and not plan.blocks then
+    return { err = 'BLOCKS a block is in force, so the call needs their keys' }
   end
 
-  local answers = performAll()
-  local reply = '\1' .. nowBytes .. answers
-  if #changed == 0 then
-    return reply
+  local reply, kinds, layout, slots = { isBlocking and '\1\1' or '\1\0', nowBytes }, plan.kinds, plan.layout, plan.slots
+  for start = firstOperation - 1, #argument - 1, plan.operationLength do
+    local fields = { read(layout, argument, start + 1) }
+    operationStart, positions = start, fields
+    reply[#reply + 1] = kinds[fields[slots + 1]](fields[slots + 2], fields[slots + 3] == 1, fields[slots + 4], fields[slots + 5], fields[slots + 6])
   end
-  if plan.claim then
+  reply = table.concat(reply)
+
+  local firstChanged = CLAIM
+  while firstChanged <= #keys and not isChanged[firstChanged] do
+    firstChanged = firstChanged + 1
+  end
+  if plan.receiptTTL and firstChanged <= #keys then
     -- A full Redis refuses only a script's first write, so that one must be a write that grows it.
     local failure = redis.pcall('SET', keys[RECEIPT], sub(argument, 1, 6) .. reply, 'PX', plan.receiptTTL).err
     if failure then
-      return find(failure, 'OOM', 1, true) and '\0' .. nowBytes .. answers or { err = failure }
+      return string.find(failure, 'OOM', 1, true) and '\0' .. sub(reply, 2) or { err = failure }
     end
-    if now - newestOf[CLAIM] > CLAIM_RENEWAL then
-      renewClaim()
+    if not claim or #claim ~= 6 + #plan.secret or now - read('>I6', claim) > CLAIM_RENEWAL then
+      call('SET', keys[CLAIM], nowBytes .. plan.secret, 'PX', CLAIM_TTL)
     end
   end
-  for i = 1, #changed do
-    save(changed[i], plan.slack)
+  for log = ANY_BLOCK, #keys do
+    if isChanged[log] then
+      save(log)
+    end
   end
   return reply
 end

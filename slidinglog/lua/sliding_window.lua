@@ -7,7 +7,8 @@ local function slidingWindow(rule, time, since, current, previous)
   if since < time - elapsed - window then
     previous, current = 0, 0
   elseif since < time - elapsed then
-    previous, current = current, 0
+    previous = current
+    current = 0
   end
 
   local toRun = window - elapsed

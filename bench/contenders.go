@@ -1,0 +1,51 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/authguard/authguard/guard"
+)
+
+// contender sets up a limiter for one round, and returns how to take it down.
+type contender func(*rig) (decide checker, stop func())
+
+// errDegraded ends a run in which the fallback did some of Redis's work.
+var errDegraded = errors.New("a decision was made without Redis")
+
+func rival(build func(*redis.Client, []guard.Rule) checker) contender {
+	return func(r *rig) (checker, func()) { return build(r.client, basicPolicy().Rules), func() {} }
+}
+
+func ours(policy guard.Policy, onRedis bool, use func(*guard.Guard) checker) contender {
+	return func(r *rig) (checker, func()) {
+		g := r.newGuard(policy, onRedis)
+		return use(g), func() { check(g.Close()) }
+	}
+}
+
+func checkOnly(g *guard.Guard) checker {
+	return func(ctx context.Context, l *login) (bool, error) {
+		decision, err := g.Check(ctx, l.Attempt)
+		if decision.Degraded {
+			return false, errDegraded
+		}
+		return decision.Allowed, err
+	}
+}
+
+func wholeLogin(g *guard.Guard) checker {
+	return func(ctx context.Context, l *login) (bool, error) {
+		decision, err := g.Check(ctx, l.Attempt)
+		if !decision.Allowed {
+			return false, err
+		}
+		receipt, err := g.Report(ctx, guard.Report{Attempt: l.Attempt, AttemptID: decision.AttemptID, Outcome: guard.Success})
+		if receipt.Degraded {
+			return false, errDegraded
+		}
+		return true, err
+	}
+}

@@ -1,0 +1,25 @@
+// Command bench measures authguard against other limiters, on a private Redis.
+// Run it from this folder, on a machine that is doing nothing else.
+package main
+
+import (
+	"os"
+	"runtime/pprof"
+
+	"github.com/alecthomas/kong"
+)
+
+func main() {
+	var cli struct {
+		Ratios  Ratios `cmd:"" default:"withargs" help:"Compare with the sorted-set script, redis_rate and ulule/limiter."`
+		Profile string `type:"path" help:"Write a CPU profile of this process."`
+	}
+	command := kong.Parse(&cli)
+	if cli.Profile != "" {
+		check(pprof.StartCPUProfile(must(os.Create(cli.Profile))))
+		defer pprof.StopCPUProfile()
+	}
+	r := newRig()
+	defer r.close()
+	check(command.Run(r))
+}

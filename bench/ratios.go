@@ -1,0 +1,118 @@
+package main
+
+import (
+	"fmt"
+	"regexp"
+	"runtime"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/authguard/authguard/guard"
+)
+
+// Ratios compares authguard with its rivals.
+type Ratios struct {
+	Rounds int            `default:"5" help:"Rounds to take the median of."`
+	Only   *regexp.Regexp `default:"" help:"Print only the rows that match."`
+}
+
+// trial is a contender at one task. Each round starts from an empty Redis.
+type trial func(*rig) result
+
+func under(load []login, callers int, enter contender) *trial {
+	return new(trial(func(r *rig) result {
+		decide, stop := enter(r)
+		defer stop()
+		r.drive(decide, load[:1000], callers) // Opens connections and loads scripts.
+		r.flush()
+		return r.drive(decide, load, callers)
+	}))
+}
+
+// comparison is one row of the table.
+type comparison struct {
+	what        string
+	ours, rival *trial
+	figure      func(result) float64
+}
+
+func comparisons() []comparison {
+	perSecond := func(r result) float64 { return r.perSecond }
+	basic, standard := basicPolicy(), raised(guard.DefaultPolicy())
+	usual, flood, script := draw(names, names), draw(names, 200), rival(sortedSet)
+	onRedis := ours(basic, true, checkOnly)
+	ourCheck, theirCheck := under(usual, callers, onRedis), under(usual, callers, script)
+
+	return []comparison{
+		{"`Guard.Check` on Redis, checks/s", ourCheck, theirCheck, perSecond},
+		{"Redis CPU for a check, µs", ourCheck, theirCheck, func(r result) float64 { return r.redisMicros }},
+		{"Against go-redis/redis_rate, checks/s", ourCheck, under(usual, callers, rival(redisRate)), perSecond},
+		{"Against ulule/limiter, checks/s", ourCheck, under(usual, callers, rival(ulule)), perSecond},
+		{"Under the whole default policy, checks/s", under(usual, callers, ours(standard, true, checkOnly)), theirCheck, perSecond},
+		{"Check and success report, default policy, logins/s", under(usual, callers, ours(standard, true, wholeLogin)), theirCheck, perSecond},
+		{"One caller, median µs", under(usual[:20_000], 1, onRedis), under(usual[:20_000], 1, script), func(r result) float64 { return r.medianMicros }},
+		{"A flood from 200 refused names, checks/s", under(flood, callers, onRedis), under(flood, callers, script), perSecond},
+		{"Redis memory, 20 attempts an address, bytes an attempt", memoryOf(onRedis), memoryOf(script), func(r result) float64 { return r.bytes }},
+		{"Embedded store with persistence, checks/s", under(usual, callers, ours(basic, false, checkOnly)), theirCheck, perSecond},
+	}
+}
+
+// memoryOf has 10,000 addresses each try four names five times, from one device.
+func memoryOf(enter contender) *trial {
+	return new(trial(func(r *rig) result {
+		load := make([]login, 200_000)
+		for i := range load {
+			n := i % 40_000
+			load[i] = person(n)
+			load[i].Device = person(n - n%4).Device
+		}
+		decide, stop := enter(r)
+		defer stop()
+		before := r.number("Memory", "used_memory")
+		outcome := r.drive(decide, load, callers)
+		time.Sleep(1500 * time.Millisecond) // The global log expires, as its size depends on speed.
+		outcome.bytes = (r.number("Memory", "used_memory") - before) / float64(len(load))
+		return outcome
+	}))
+}
+
+// Run prints the table as Markdown.
+func (c Ratios) Run(r *rig) error {
+	rows := slices.DeleteFunc(comparisons(), func(row comparison) bool { return !c.Only.MatchString(row.what) })
+	results := map[*trial][]result{}
+	for round := range c.Rounds {
+		for _, row := range rows {
+			for _, t := range []*trial{row.ours, row.rival} {
+				if len(results[t]) == round {
+					r.flush()
+					results[t] = append(results[t], (*t)(r))
+				}
+			}
+		}
+	}
+
+	medianOf := func(t *trial, figure func(result) float64) float64 {
+		var values []float64
+		for _, result := range results[t] {
+			values = append(values, figure(result))
+		}
+		return median(values)
+	}
+	allowed := func(r result) float64 { return r.allowedShare * 100 }
+	fmt.Printf("Redis %s, %s, %d cores, medians of %d rounds\n\n", r.info("Server", "redis_version"), runtime.Version(), runtime.NumCPU(), c.Rounds)
+	fmt.Println("| what | authguard | rival | ratio | allowed |\n|---|--:|--:|--:|--:|")
+	for _, row := range rows {
+		ours, theirs := medianOf(row.ours, row.figure), medianOf(row.rival, row.figure)
+		fmt.Printf("| %s | %s | %s | %.2f | %.1f%%, %.1f%% |\n",
+			row.what, rounded(ours), rounded(theirs), ours/theirs, medianOf(row.ours, allowed), medianOf(row.rival, allowed))
+	}
+	return nil
+}
+
+// rounded keeps three significant digits, which is all that a shared machine can repeat.
+func rounded(value float64) string {
+	return humanize.Commaf(must(strconv.ParseFloat(fmt.Sprintf("%.3g", value), 64)))
+}

@@ -1,0 +1,37 @@
+-- The rare operations: claims, resets and recoveries.
+
+-- Has the call write its receipt and its claim, and nothing else.
+function perform.claim()
+  isChanged[2] = true
+  return answer(PASSED)
+end
+
+-- Empties every log of counts that the operation has.
+function perform.reset()
+  for _, track in ipairs(plan.tracks) do
+    for _, rule in ipairs(track.rules) do
+      local log = logOf(rule.log)
+      if log then
+        replace(log, '')
+      end
+    end
+  end
+  return answer(PASSED)
+end
+
+-- Starts a new generation of tokens. The failures made with the old ones go, and so do those of
+-- strangers whose first credit tag is this operation's.
+function perform.recover()
+  for track = STRANGER, #plan.tracks do
+    for _, shape in ipairs(plan.tracks[track].logs) do
+      local log = logOf(shape)
+      if log and track == TRUSTED then
+        replace(log, '')
+      elseif log then
+        remove(log, TAG, markOf(shape, TAG, TAG), 0, #allEntries(log))
+      end
+    end
+  end
+  replace(logOf(plan.revocation), nowBytes .. markOf(plan.revocation))
+  return answer(PASSED)
+end
