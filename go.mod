@@ -3,6 +3,7 @@ module github.com/authguard/authguard
 go 1.26.0
 
 require (
+	github.com/alecthomas/kong v1.17.0
 	github.com/gaissmai/bart v0.32.2
 	github.com/gofrs/flock v0.13.2
 	github.com/google/uuid v1.6.0

@@ -77,7 +77,10 @@ func (g *Guard) describe(attempt Attempt) (*request, error) {
 		digests[dimensions.Address] = g.digester.Network(ip)
 		digests[dimensions.Origin] = dimensions.Join(digests[dimensions.ExactName], digests[dimensions.Address])
 		if !realm.allow.Contains(attempt.IP) {
-			digests[dimensions.LimitedAddress], digests[dimensions.LimitedSubnet] = digests[dimensions.Address], g.digester.Network(subnet)
+			digests[dimensions.LimitedAddress] = digests[dimensions.Address]
+			if realm.countsSubnets {
+				digests[dimensions.LimitedSubnet] = g.digester.Network(subnet)
+			}
 		}
 	}
 	if !isBlank(attempt.Device) {

@@ -21,6 +21,8 @@ type realm struct {
 	name         string
 	policy       Policy
 	allow, block *dimensions.Ranges
+	// countsSubnets spares a digest in the policies that do not.
+	countsSubnets bool
 	// tracks holds the rules of strangers and of trusted devices, in the order of the store's notes.
 	tracks [2][]trackRule
 	table  *slidinglog.Table
@@ -82,6 +84,7 @@ func (g *Guard) newRealm(name string, policy Policy) (r *realm, err error) {
 	}
 	for track, rules := range r.tracks {
 		for _, rule := range rules {
+			r.countsSubnets = r.countsSubnets || rule.By == dimensions.Subnet
 			plan.Tracks[track] = append(plan.Tracks[track], rule.applied)
 		}
 	}

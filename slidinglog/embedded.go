@@ -1,6 +1,7 @@
 package slidinglog
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"runtime"
@@ -71,7 +72,7 @@ func (e *Embedded) Table(plan Plan) (*Table, error) {
 		return nil, fmt.Errorf("loading the script: %w", err)
 	}
 	run := state.Get(-1)
-	table.dispatch = func(b *batch) {
+	table.dispatch = func(_ context.Context, b *batch) {
 		if table.waiting.Load() > 1 {
 			runtime.Gosched() // Callers that the last reply woke are about to join.
 		}

@@ -76,7 +76,7 @@ func (t *Table) Inspect(ctx context.Context, query *Query) (Answer, error) {
 
 func (t *Table) judge(ctx context.Context, kind operationKind, query *Query) (Answer, error) {
 	reply, err := t.perform(ctx, &operation{
-		kind: kind, track: query.Track, digests: query.Digests, id: query.ID, flag: query.ChallengePassed, number: query.Generation,
+		kind: kind, track: query.Track, digests: &query.Digests, id: query.ID, flag: query.ChallengePassed, number: query.Generation,
 	})
 	if err != nil {
 		return Answer{}, err
@@ -131,7 +131,7 @@ type Receipt struct {
 // Report gives back what the outcome earns.
 func (t *Table) Report(ctx context.Context, query *Query, report Report) (Receipt, error) {
 	reply, err := t.perform(ctx, &operation{
-		kind: operationKind(report.Outcome), track: query.Track, digests: query.Digests, id: query.ID,
+		kind: operationKind(report.Outcome), track: query.Track, digests: &query.Digests, id: query.ID,
 		flag: report.IsProbe, time: report.CheckedAt.UnixMilli(), turn: report.Turn.Milliseconds(), number: uint32(report.Password),
 	})
 	switched := Verdict(reply.track)
@@ -144,25 +144,25 @@ func (t *Table) Report(ctx context.Context, query *Query, report Report) (Receip
 // Recover makes the query's ID the generation of its owner's tokens. It gives back the failures of
 // that account, and those of strangers under the query's exact name.
 func (t *Table) Recover(ctx context.Context, query *Query) error {
-	_, err := t.perform(ctx, &operation{kind: kindRecover, digests: query.Digests, id: query.ID})
+	_, err := t.perform(ctx, &operation{kind: kindRecover, digests: &query.Digests, id: query.ID})
 	return err
 }
 
 // Reset empties the logs of the given subjects.
 func (t *Table) Reset(ctx context.Context, digests dimensions.Digests) error {
-	_, err := t.perform(ctx, &operation{kind: kindReset, digests: digests})
+	_, err := t.perform(ctx, &operation{kind: kindReset, digests: &digests})
 	return err
 }
 
 // Block refuses the given subjects for a time. Zero lifts their blocks.
 func (t *Table) Block(ctx context.Context, digests dimensions.Digests, duration time.Duration) error {
-	_, err := t.perform(ctx, &operation{kind: kindBlock, digests: digests, time: duration.Milliseconds()})
+	_, err := t.perform(ctx, &operation{kind: kindBlock, digests: &digests, time: duration.Milliseconds()})
 	return err
 }
 
 // Claim records the plan's secret, which also shows that the store takes writes.
 // It returns [ErrOtherSecret] if another secret was there first.
 func (t *Table) Claim(ctx context.Context) error {
-	_, err := t.perform(ctx, &operation{kind: kindClaim})
+	_, err := t.perform(ctx, &operation{kind: kindClaim, digests: &dimensions.Digests{}})
 	return err
 }

@@ -75,8 +75,23 @@ func (r *Redis) Table(plan Plan) *Table {
 		})
 	}
 	t.lastAnswer.Store(&time.Time{})
-	table.dispatch = func(b *batch) { go t.send(b, time.Now()) }
+	table.dispatch = t.dispatch
 	return table
+}
+
+// dispatch spares a lone caller two changes of goroutine if the call cannot keep him past his deadline.
+func (t *redisTable) dispatch(caller context.Context, b *batch) {
+	deadline := time.Now().Add(t.Timeout)
+	if own, has := caller.Deadline(); t.table.waiting.Load() == 1 && t.clientKeepsDeadlines() && (!has || own.After(deadline)) {
+		t.send(b, deadline)
+	} else {
+		go t.send(b, deadline)
+	}
+}
+
+func (r *Redis) clientKeepsDeadlines() bool {
+	client, ok := r.Client.(*redis.Client)
+	return ok && client.Options().ContextTimeoutEnabled && client.Options().ReadTimeout >= 0 && client.Options().WriteTimeout >= 0
 }
 
 func newLanes(namespace string, count int) chan string {
@@ -87,9 +102,9 @@ func newLanes(namespace string, count int) chan string {
 	return lanes
 }
 
-// send finishes the batch within the timeout, though the client may hold it much longer.
-func (t *redisTable) send(b *batch, began time.Time) {
-	ctx, cancel := context.WithDeadline(context.Background(), began.Add(t.Timeout))
+// send finishes the batch by the deadline, though the client may hold it much longer.
+func (t *redisTable) send(b *batch, deadline time.Time) {
+	ctx, cancel := context.WithDeadline(context.Background(), deadline)
 	defer cancel()
 
 	lane, home := t.takeLane(ctx)
@@ -112,7 +127,7 @@ func (t *redisTable) send(b *batch, began time.Time) {
 	var once sync.Once
 	end := func(replies []reply, err error) {
 		once.Do(func() {
-			if err != nil && ctx.Err() != nil {
+			if err != nil && !time.Now().Before(deadline) {
 				err = t.lateness(sent)
 			}
 			t.record(err, len(operations), sent)

@@ -41,8 +41,8 @@ type Table struct {
 	reaches               [kindClaim + 1][2]reach
 	batchSize             int
 	encoders              sync.Pool
-	// dispatch sees to it that a new batch is sent and finished.
-	dispatch func(*batch)
+	// dispatch sees to it that a new batch is sent and finished. The context is its first caller's.
+	dispatch func(context.Context, *batch)
 
 	waiting atomic.Int32
 	mutex   sync.Mutex
@@ -81,7 +81,7 @@ func (t *Table) perform(ctx context.Context, op *operation) (reply, error) {
 	op.cancelled = ctx.Done()
 	b, isNew := t.join(op)
 	if isNew {
-		t.dispatch(b)
+		t.dispatch(ctx, b)
 	}
 	select {
 	case <-b.done:

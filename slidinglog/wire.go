@@ -54,7 +54,7 @@ type operation struct {
 	turn    int64
 	number  uint32
 	id      uint32
-	digests dimensions.Digests
+	digests *dimensions.Digests
 
 	// cancelled closes when the caller has left.
 	cancelled <-chan struct{}
