@@ -1,0 +1,116 @@
+// Package browser drives a headless Chromium for the tests of pages. It is apart from testkit so that
+// the benchmarks do not depend on a browser library.
+package browser
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/authguard/authguard/internal/testkit"
+)
+
+// patience bounds one step, however busy the machine is.
+const patience = 30 * time.Second
+
+// Page is the one tab of a browser with an empty profile. Its methods take CSS selectors, and end
+// the test if they fail.
+type Page struct {
+	tb  testing.TB
+	tab context.Context
+}
+
+// Open starts a browser that stops with the test, and loads the URL. An exception that the page does
+// not catch, or a breach of its content security policy, fails the test.
+func Open(tb testing.TB, url string) *Page {
+	tb.Helper()
+	program := testkit.Require(tb, "install it, for instance with `apt-get install chromium`", "chromium", "chromium-browser", "google-chrome")
+	// The defaults turn background networking off, and the sandbox off only for root.
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.DisableGPU,
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"))
+	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
+	tb.Cleanup(stop)
+	tab, closeTab := chromedp.NewContext(allocator)
+
+	messages, drained := chromedp.Console(tab), make(chan struct{})
+	go func() {
+		defer close(drained)
+		for message, err := range messages {
+			if err == nil && (message.IsException() || message.Source == "security") {
+				tb.Errorf("the page's console: %s", message)
+			}
+		}
+	}()
+	tb.Cleanup(func() {
+		closeTab()
+		<-drained
+	})
+
+	page := &Page{tb: tb, tab: tab}
+	page.Do(chromedp.Navigate(url))
+	return page
+}
+
+// Run returns the result of any chromedp action, such as chromedp.Evaluate[string]("document.title").
+func Run[T any](p *Page, action chromedp.Action[T]) T {
+	p.tb.Helper()
+	ctx, cancel := context.WithTimeout(p.tab, patience)
+	defer cancel()
+	result, err := chromedp.Run(ctx, action)
+	if err != nil {
+		p.tb.Fatalf("the browser: %v", err)
+	}
+	return result
+}
+
+// Do takes the steps in order.
+func (p *Page) Do(steps ...chromedp.Action[chromedp.Void]) {
+	p.tb.Helper()
+	Run(p, chromedp.Steps(steps...))
+}
+
+// Fill types text into a field, in place of what it held.
+func (p *Page) Fill(selector, text string) {
+	p.tb.Helper()
+	field := chromedp.CSS(selector)
+	p.Do(chromedp.WaitVisible(field), chromedp.Evaluate[chromedp.Void](fmt.Sprintf(`document.querySelector(%q).value = ""`, selector)), chromedp.SendKeys(field, text))
+}
+
+// Click clicks an element once it is enabled and visible.
+func (p *Page) Click(selector string) {
+	p.tb.Helper()
+	p.Do(chromedp.WaitEnabled(chromedp.CSS(selector)), chromedp.Click(chromedp.CSS(selector)))
+}
+
+// Text returns what an element shows now: nothing if it is absent or hidden.
+func (p *Page) Text(selector string) string {
+	p.tb.Helper()
+	return Run(p, chromedp.Evaluate[string](shownText(selector)))
+}
+
+// WaitForText waits until what an element shows contains the text.
+func (p *Page) WaitForText(selector, text string) {
+	p.tb.Helper()
+	shows := fmt.Sprintf("%s.includes(%q)", shownText(selector), text)
+	if _, err := chromedp.Run(p.tab, chromedp.Poll[bool](shows, chromedp.WithPollingTimeout(patience))); err != nil {
+		p.tb.Fatalf("%s shows %q, want %q in it: %v", selector, p.Text(selector), text, err)
+	}
+}
+
+// Screenshot saves a PNG of the page in a window of that size.
+func (p *Page) Screenshot(path string, width, height int64) {
+	p.tb.Helper()
+	p.Do(chromedp.EmulateViewport(width, height))
+	if err := os.WriteFile(path, Run(p, chromedp.CaptureScreenshot()), 0o600); err != nil {
+		p.tb.Fatal(err)
+	}
+}
+
+func shownText(selector string) string {
+	return fmt.Sprintf(`(e => e?.checkVisibility() ? e.innerText : "")(document.querySelector(%q))`, selector)
+}
