@@ -1,0 +1,3 @@
+# error: :2: rules: must be a list
+rules:
+  by: user

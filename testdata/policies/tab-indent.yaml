@@ -1,0 +1,3 @@
+# error: :3: not valid YAML
+rules:
+	- {by: ip, limit: 5, window: 1m}

@@ -1,0 +1,4 @@
+# error: :4: trustd: unknown key
+rules:
+  - {by: user, limit: 5, window: 1m}
+trustd: {}

@@ -1,0 +1,4 @@
+# error: :4: rules[1].window: "60" is not a duration
+rules:
+  - {by: user, limit: 5, window: 1m}
+  - {by: ip, limit: 5, window: 60}
