@@ -24,6 +24,9 @@ linters:
   settings:
     exhaustive:
       default-signifies-exhaustive: true
+    thelper:
+      test:
+        begin: false # It takes the bodies of table tests for helpers.
     gocognit:
       min-complexity: 30
     gosec:
@@ -37,10 +40,10 @@ linters:
     presets:
       - std-error-handling
     rules:
-      # Tests and benchmarks start servers and draw seeded random numbers.
+      # Tests and benchmarks start servers, make up secrets and draw seeded random numbers.
       - path: (_test\.go|internal/testkit/|bench/)
         linters: [gosec]
-        text: G(204|404|702)
+        text: G(101|204|404|702|703)
 
 formatters:
   enable:

@@ -28,6 +28,7 @@ func (g *Guard) Check(ctx context.Context, attempt Attempt) (Decision, error) {
 	g.weighToken(r)
 
 	decision, turn, err := g.decide(ctx, r)
+	g.tally(r, decision.Result(), decision.Dimension, decision.Rule)
 	if checked != nil {
 		checked(r.realm.name, decision, err, time.Since(began))
 	}
@@ -80,6 +81,7 @@ func (g *Guard) takeNotes(r *request, answer *slidinglog.Answer, decision *Decis
 		switch {
 		case rule.Action == Shadow && note.Left == 0:
 			decision.Shadow = append(decision.Shadow, rule.Name)
+			g.tally(r, ResultShadow, rule.By, rule.Name)
 			g.events.announceOnce(ShadowRefused, r, rule)
 		case rule.Action != Shadow && note.Left == 1 && decision.Allowed:
 			g.events.announceOnce(LimitFilled, r, rule)

@@ -5,6 +5,8 @@ import (
 	"net/netip"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/authguard/authguard/dimensions"
 )
 
@@ -32,6 +34,8 @@ const (
 // Event is something that an owner or an engineer may want to hear of. It never holds a token, a
 // password digest or a secret. Its names are as clients sent them: escape them wherever they go.
 type Event struct {
+	// ID tells a receiver whether it has seen the event before.
+	ID   uuid.UUID `json:"id"`
 	Kind EventKind `json:"kind"`
 	Time time.Time `json:"time"`
 

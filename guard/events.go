@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/google/uuid"
 	"golang.org/x/time/rate"
 )
 
@@ -94,7 +95,7 @@ func (e *events) announce(event Event) {
 func (e *events) audit(event Event) { e.log(e.publish(event)) }
 
 func (e *events) publish(event Event) Event {
-	event.Time = e.config.now()
+	event.ID, event.Time = uuid.New(), e.config.now()
 	for _, queue := range e.queues {
 		offer(queue, event)
 	}

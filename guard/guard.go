@@ -19,6 +19,7 @@ import (
 	"sync/atomic"
 
 	"github.com/authguard/authguard/dimensions"
+	"github.com/authguard/authguard/fleet"
 	"github.com/authguard/authguard/slidinglog"
 )
 
@@ -44,6 +45,10 @@ type Guard struct {
 	events  *events
 	outage  *outage
 	health  healthCache
+
+	// instance is this guard's name on the fleet's board.
+	instance string
+	board    *fleet.Board[Event]
 }
 
 // New returns a guard. Close it when done.
@@ -101,13 +106,16 @@ func (g *Guard) openStores() (err error) {
 		}
 	}
 	g.digester = dimensions.NewDigester(secret)
-	return nil
+	return g.joinFleet(secret)
 }
 
 // Close saves the embedded store, and delivers the events that are waiting. It leaves a Redis client open.
 func (g *Guard) Close() error {
 	g.outage.close()
 	g.events.close()
+	if g.board != nil {
+		g.board.Close()
+	}
 	if g.embedded != nil {
 		return g.embedded.Close()
 	}

@@ -148,9 +148,9 @@ func (s *site) expectTrusted(a guard.Attempt, want bool) {
 	}
 }
 
-func expect[T comparable](t testing.TB, what string, got, want T) {
-	t.Helper()
+func expect[T comparable](tb testing.TB, what string, got, want T) {
+	tb.Helper()
 	if got != want {
-		t.Errorf("%s = %v, want %v", what, got, want)
+		tb.Errorf("%s = %v, want %v", what, got, want)
 	}
 }

@@ -20,9 +20,8 @@ type model struct {
 	policy guard.Policy
 	now    int64
 	logs   map[modelLog][]*modelEntry
-	// generations counts each account's recoveries, and recoveredAt has the time of the last.
+	// generations counts each account's recoveries.
 	generations map[string]int
-	recoveredAt map[string]int64
 }
 
 type modelLog struct{ rule, key string }
@@ -35,10 +34,11 @@ type modelToken struct {
 
 type modelEntry struct {
 	guard.Attempt
-	at       int64
-	token    *modelToken // nil for a stranger
-	password string
-	logs     map[modelLog]guard.Rule // those that it went into
+	at         int64
+	generation int
+	token      *modelToken // nil for a stranger
+	password   string
+	logs       map[modelLog]guard.Rule // those that it went into
 }
 
 func exactName(a guard.Attempt) string  { return a.Tenant + "/" + a.User }
@@ -133,7 +133,7 @@ func leftInBucket(r guard.Rule, entries []*modelEntry, now int64) int {
 
 // check returns the decision, less its id, and the attempt's entry if it was allowed.
 func (m *model) check(a guard.Attempt, token *modelToken) (guard.Decision, *modelEntry) {
-	e := &modelEntry{Attempt: a, at: m.now, logs: map[modelLog]guard.Rule{}}
+	e := &modelEntry{Attempt: a, at: m.now, generation: m.generations[exactName(a)], logs: map[modelLog]guard.Rule{}}
 	rules := m.policy.Rules
 	if token != nil && token.name == exactName(a) && token.generation == m.generations[token.name] &&
 		m.now-token.issuedAt < m.policy.Trusted.Lifetime.Milliseconds() {
@@ -227,14 +227,11 @@ func (m *model) report(e *modelEntry, outcome guard.Outcome, password string) *m
 	}
 
 	name := exactName(e.Attempt)
-	if outcome != guard.Success || searched && !found || e.at < m.recoveredAt[name] {
+	if outcome != guard.Success || searched && !found || e.generation != m.generations[name] {
 		return nil
 	}
 	if e.token == nil {
 		return m.newToken(name)
-	}
-	if e.token.generation != m.generations[name] {
-		return nil
 	}
 	renewed := *e.token
 	renewed.issuedAt = m.now
@@ -266,7 +263,6 @@ func (m *model) recover(a guard.Attempt) *modelToken {
 		return r.Count != guard.CountAttempts && exactName(e.Attempt) == name
 	})
 	m.generations[name]++
-	m.recoveredAt[name] = m.now
 	return m.newToken(name)
 }
 

@@ -94,7 +94,7 @@ func TestRandomTimelinesMatchTheModel(t *testing.T) {
 				config.Policy, config.Prefix = new(randomPolicy(random)), fmt.Sprint("seed", seed)
 				s := newSite(t, config, "")
 				line := &timeline{site: s, random: random, model: &model{
-					policy: s.guard.Policy(), logs: map[modelLog][]*modelEntry{}, generations: map[string]int{}, recoveredAt: map[string]int64{},
+					policy: s.guard.Policy(), logs: map[modelLog][]*modelEntry{}, generations: map[string]int{},
 				}}
 				for range 500 {
 					line.step()
@@ -120,7 +120,7 @@ func (l *timeline) step() {
 		l.must(l.guard.Reset(l.Context(), guard.Target{User: a.User, Tenant: a.Tenant}))
 		l.model.reset(a)
 	default:
-		l.clock.Advance(pick[time.Duration](l.random, 1, 99, 100, 699, 700, 1000, 3000, 10000) * time.Millisecond)
+		l.clock.Advance(time.Duration(pick(l.random, 1, 99, 100, 699, 700, 1000, 3000, 10000)) * time.Millisecond)
 	}
 }
 

@@ -21,11 +21,11 @@ type layout struct {
 	namespace string
 	shapes    []*shape
 	// ruleShapes holds the log of each rule, and trackShapes each of those once.
-	ruleShapes, trackShapes [2][]*shape
-	blocks                  []*shape
-	anyBlock, revocation    *shape
-	breaker                 breakerShapes
-	operationLength         int
+	ruleShapes, trackShapes            [2][]*shape
+	blocks                             []*shape
+	anyBlock, revocation, lastRecovery *shape
+	breaker                            breakerShapes
+	operationLength                    int
 }
 
 type breakerShapes struct{ opened, probes, good, bad, spoke *shape }
@@ -42,6 +42,7 @@ func newLayout(plan Plan) *layout {
 		l.blocks = append(l.blocks, l.add(&shape{name: "block:" + subject.Letter(), subject: subject, keep: time.Millisecond, cap: 1}))
 	}
 	l.anyBlock = l.add(&shape{name: "block", keep: time.Millisecond, cap: 1})
+	l.lastRecovery = l.add(&shape{name: "lastRecovery", keep: time.Millisecond, cap: 1})
 	l.revocation = l.add(&shape{name: "recovered", subject: dimensions.Owner, hasID: true, keep: RevocationLifetime, cap: 1})
 	if b := plan.Breaker; b != nil {
 		l.breaker = breakerShapes{
@@ -107,7 +108,7 @@ func (l *layout) reachOf(kind operationKind, track Track) reach {
 		b := l.breaker
 		needed = append(those(l.trackShapes[track], func(s *shape) bool { return s.hasID }), l.revocation, b.opened, b.probes, b.good, b.bad, b.spoke)
 	case kindRecover:
-		needed = append(those(both, func(s *shape) bool { return s.hasID && !s.shared }), l.revocation)
+		needed = append(those(both, func(s *shape) bool { return s.hasID && !s.shared }), l.revocation, l.lastRecovery)
 	case kindReset:
 		needed = those(both, func(s *shape) bool { return !s.shared })
 	case kindBlock:

@@ -42,7 +42,7 @@ type Answer struct {
 	Verdict Verdict
 	// Track is the one that the attempt was judged on: Stranger if its token was revoked.
 	Track Track
-	// Time is the store's.
+	// Time is the store's, or that of the last recovery if that is later.
 	Time time.Time
 	// Wait is how long the block or the breaker lasts or, on a pass, until the attempt's turn.
 	Wait time.Duration

@@ -48,6 +48,9 @@ func (w *planWriter) plan() luaTable {
 		t.set("blocks", luaList(w.blocks, w.shape))
 		t.set("anyBlock", w.shape(w.anyBlock))
 	}
+	if w.needs&needsTheRest != 0 {
+		t.set("lastRecovery", w.shape(w.lastRecovery))
+	}
 	if w.Breaker != nil {
 		t.set("breaker", w.breakerTable().String())
 	}

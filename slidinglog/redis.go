@@ -85,7 +85,7 @@ func (t *redisTable) dispatch(caller context.Context, b *batch) {
 	if own, has := caller.Deadline(); t.table.waiting.Load() == 1 && t.clientKeepsDeadlines() && (!has || own.After(deadline)) {
 		t.send(b, deadline)
 	} else {
-		go t.send(b, deadline)
+		go t.send(b, deadline) //nolint:gosec // A batch serves many callers, and must outlive its first.
 	}
 }
 

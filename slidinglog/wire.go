@@ -91,8 +91,8 @@ type encoder struct {
 	ends      []int
 }
 
-// reservedKeys are the receipt, the claim and anyBlock.
-const reservedKeys = 3
+// reservedKeys are the receipt, the claim, anyBlock and lastRecovery.
+const reservedKeys = 4
 
 func (t *Table) encode(head callHead, operations []*operation) call {
 	e, _ := t.encoders.Get().(*encoder)
@@ -101,7 +101,8 @@ func (t *Table) encode(head callHead, operations []*operation) call {
 	e.names, e.ends = e.names[:0], e.ends[:0]
 
 	l := t.layout
-	e.positions[logKey{slot: uint32(l.anyBlock.slot)}] = reservedKeys
+	e.positions[logKey{slot: uint32(l.anyBlock.slot)}] = reservedKeys - 1
+	e.positions[logKey{slot: uint32(l.lastRecovery.slot)}] = reservedKeys
 	argument := make([]byte, callHeadWidth+len(operations)*l.operationLength)
 	record := func(op *operation) []byte { return argument[callHeadWidth+op.position*l.operationLength:] }
 	for _, op := range operations {
@@ -120,7 +121,7 @@ func (t *Table) encode(head callHead, operations []*operation) call {
 	putUint(argument[12:14], int64(fetchCount))
 	argument[14] = head.marksPassed
 
-	keys := append(make([]string, 0, reservedKeys+len(e.ends)), head.receiptKey, t.claimKey, t.anyBlockKey)
+	keys := append(make([]string, 0, reservedKeys+len(e.ends)), head.receiptKey, t.claimKey, t.anyBlockKey, l.namespace+l.lastRecovery.name)
 	names, start := string(e.names), 0
 	for _, end := range e.ends {
 		keys, start = append(keys, names[start:end]), end

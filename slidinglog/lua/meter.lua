@@ -32,9 +32,10 @@ local function spendMeters(track)
     local rule = track.rules[number]
     local log = logOf(rule.log)
     if log then
-      local _, _, _, first, second, turn = readMeter(rule, log)
+      local ahead, _, _, first, second, turn = readMeter(rule, log)
       local tag = markOf(rule.log)
       remove(log, 0, tag, 0, #textOf[log])
+      newestOf[log] = now + ahead -- The entry that is replaced may have been the newest.
       append(log, tag .. pack('>I7I7', first, second))
       longestTurn = max(longestTurn, turn or 0)
     end

@@ -21,6 +21,9 @@ end
 
 -- Starts a new generation of tokens. The failures made with the old ones go, and so do those of
 -- strangers whose first credit tag is this operation's.
+--
+-- A recovery is dated a millisecond ahead, and no later check is dated before the realm's last
+-- recovery. So a report can tell which came first, even within one millisecond.
 function perform.recover()
   for track = STRANGER, #plan.tracks do
     for _, shape in ipairs(plan.tracks[track].logs) do
@@ -32,6 +35,9 @@ function perform.recover()
       end
     end
   end
-  replace(logOf(plan.revocation), nowBytes .. markOf(plan.revocation))
+  local lastRecovery = logOf(plan.lastRecovery)
+  local time = pack('>I6', math.max(now, newestOf[lastRecovery]) + 1)
+  replace(lastRecovery, time)
+  replace(logOf(plan.revocation), time .. markOf(plan.revocation))
   return answer(PASSED)
 end

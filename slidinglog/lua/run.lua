@@ -1,10 +1,10 @@
 -- One call: a batch of operations, each decided alone and in order, then written together.
 --
---   KEYS      the receipt, the claim, anyBlock, the short logs, then the logs read on demand
+--   KEYS      the receipt, the claim, anyBlock, lastRecovery, short logs, logs read on demand
 --   ARGV[1]   call number (6), time or 0 for Redis's own (6), keys to MGET (2), memory marks (1),
 --             operations
---   reply     whether the writes were made (1), whether a block is in force (1), time (6),
---             an answer for each operation
+--   reply     whether the writes were made (1), whether a block is in force (1),
+--             the date of its checks (6), an answer for each operation
 --
 -- The receipt is the number and reply of the last call of its lane that wrote. A client that lost
 -- the reply sends the call again, gets the receipt, and counts nothing twice.
@@ -17,8 +17,16 @@ local function blanks(count)
   return { unpack(plan, 1, count) }
 end
 
+-- Returns a log of one time, if that time has not passed.
+local function timeAhead(log)
+  local text = textOf[log]
+  local time = text and #text == 6 and read('>I6', text)
+  return time and time >= now and time < now + 3e11 and text
+end
+
 local function run(callPlan, callKeys, argument)
-  local RECEIPT, CLAIM, ANY_BLOCK, CLAIM_RENEWAL, CLAIM_TTL = 1, 2, 3, 3600000, '86400000'
+  local RECEIPT, CLAIM, ANY_BLOCK, LAST_RECOVERY = 1, 2, 3, 4
+  local CLAIM_RENEWAL, CLAIM_TTL = 3600000, '86400000'
   local callNumber, time, fetchCount, marksPassed, firstOperation = read('>I6I6I2B', argument)
   if time == 0 then
     local clock = call('TIME')
@@ -29,9 +37,9 @@ local function run(callPlan, callKeys, argument)
   textOf = call('MGET', unpack(keys, 1, fetchCount))
   shapeOf, sizeOf, newestOf, isChanged, tailOf = blanks(#keys), blanks(#keys), blanks(#keys), blanks(#keys), {}
 
-  local receipt, claim, anyBlock = textOf[RECEIPT], textOf[CLAIM], textOf[ANY_BLOCK]
+  local receipt, claim = textOf[RECEIPT], textOf[CLAIM]
   local lastNumber = receipt and #receipt > 6 and read('>I6', receipt) or 0
-  local isBlocking = anyBlock and #anyBlock == 6 and read('>I6', anyBlock) >= now
+  local isBlocking = timeAhead(ANY_BLOCK)
   if lastNumber == callNumber then
     return sub(receipt, 7)
   elseif lastNumber > callNumber and lastNumber - callNumber < 1e9 then
@@ -42,7 +50,7 @@ local function run(callPlan, callKeys, argument)
     return { err = 'BLOCKS a block is in force, so the call needs their keys' }
   end
 
-  local reply, kinds, layout, slots = { isBlocking and '\1\1' or '\1\0', nowBytes }, plan.kinds, plan.layout, plan.slots
+  local reply, kinds, layout, slots = { isBlocking and '\1\1' or '\1\0', timeAhead(LAST_RECOVERY) or nowBytes }, plan.kinds, plan.layout, plan.slots
   for start = firstOperation - 1, #argument - 1, plan.operationLength do
     local fields = { read(layout, argument, start + 1) }
     operationStart, positions = start, fields
