@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	// Step is the length of a period, and Periods how many are kept.
-	Step    = 5 * time.Second
+	// Step is the length of a period.
+	Step = 5 * time.Second
+	// Periods is how many periods are kept.
 	Periods = 120
 	// feedLength is how many events each feed keeps.
 	feedLength = 100
@@ -87,7 +88,7 @@ type Board[Event any] struct {
 	store *Redis[Event]
 	// unshared belongs to the goroutine that shares.
 	unshared Record[Event]
-	stop     context.CancelFunc
+	stop     func()
 	stopped  chan struct{}
 }
 
@@ -95,18 +96,20 @@ const shareEvery = time.Second
 
 // NewBoard returns a board that shares through the store, which may be nil. Close it when done.
 func NewBoard[Event any](store *Redis[Event]) *Board[Event] {
-	ctx, stop := context.WithCancel(context.Background())
-	b := &Board[Event]{store: store, stop: stop, stopped: make(chan struct{})}
+	stopping := make(chan struct{})
+	b := &Board[Event]{store: store, stop: sync.OnceFunc(func() { close(stopping) }), stopped: make(chan struct{})}
 	go func() {
 		defer close(b.stopped)
 		ticker := time.NewTicker(shareEvery)
 		defer ticker.Stop()
-		for ctx.Err() == nil {
+		for {
 			select {
 			case <-ticker.C:
-			case <-ctx.Done():
+				b.share()
+			case <-stopping:
+				b.share()
+				return
 			}
-			b.share()
 		}
 	}()
 	return b

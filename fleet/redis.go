@@ -65,7 +65,7 @@ func (r *Redis[Event]) write(record Record[Event]) error {
 		for feed, events := range record.Feeds {
 			for _, event := range events {
 				if plain, err := json.Marshal(event); err == nil {
-					pipe.LPush(ctx, r.feedKey(feed), r.sealer.Seal(nil, nil, plain, nil))
+					pipe.LPush(ctx, r.feedKey(feed), r.sealer.Seal(nil, nil, plain, nil)) //nolint:gosec // The sealer draws its own nonce.
 				}
 			}
 			if len(events) > 0 {

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -44,7 +45,7 @@ func TestAFolderOpensWhereverItsLastWriteWasCut(t *testing.T) {
 	s.must(err)
 
 	for cut := range record {
-		s.must(os.WriteFile(file, append(record[:len(record):len(record)], record[:cut]...), 0o600))
+		s.must(os.WriteFile(file, slices.Concat(record, record[:cut]), 0o600))
 		s.guard = testkit.NewGuard(t, s.config)
 		s.refuse(attempt("mara", home), autherrors.UserRateLimited, time.Hour)
 		s.must(s.guard.Close())
