@@ -1,0 +1,17 @@
+FROM golang:1.26 AS build
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+RUN CGO_ENABLED=0 go build -trimpath -o /authguard ./cmd/authguard && mkdir /data
+
+FROM gcr.io/distroless/static-debian12:nonroot
+COPY --from=build /authguard /authguard
+COPY --from=build --chown=nonroot:nonroot /data /data
+# Listening beyond loopback needs AUTHGUARD_API_KEY or AUTHGUARD_API_KEY_FILE.
+ENV AUTHGUARD_LISTEN=:8080
+WORKDIR /data
+VOLUME /data
+EXPOSE 8080
+ENTRYPOINT ["/authguard"]
+CMD ["serve"]
