@@ -1,0 +1,385 @@
+openapi: 3.1.0
+info:
+  title: authguard
+  version: 0.1.0
+  summary: A login guard. Ask before verifying a password, and tell afterwards how it went.
+  description: |
+    This API is for an application's backend. Only a 200 from `/check` means go ahead.
+
+    A body is read as JSON whatever its Content-Type, and may have 16 KiB. An unknown or repeated field
+    or query parameter is refused by name. A blank or null optional field is absent. Where a text has
+    a `maxLength`, the limit is in bytes of UTF-8.
+
+    Every answer that is not 2xx is an RFC 9457 problem. An unknown path is a 404 and a wrong method
+    a 405, both with the code `not_found`.
+  license: {name: Apache-2.0, identifier: Apache-2.0}
+servers:
+  - url: /
+security:
+  - apiKey: []
+  - {}
+
+paths:
+  /check:
+    post:
+      operationId: check
+      summary: Decide an attempt and, if it is allowed, count it
+      description: A refused attempt spends nothing. An allowed one stays counted until a report gives it back.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Attempt"}
+            example: {user: mara, ip: 203.0.113.7, device: fp-1}
+      responses:
+        "200":
+          description: Verify the password, then report.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Allowed"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403":
+          description: The user, address or device is blocked. An address on the policy's block list has no wait.
+          headers:
+            Retry-After: {$ref: "#/components/headers/RetryAfter"}
+          content:
+            application/problem+json:
+              schema: {$ref: "#/components/schemas/Refused"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429":
+          description: A rule refuses the attempt.
+          headers:
+            Retry-After: {$ref: "#/components/headers/RetryAfter"}
+          content:
+            application/problem+json:
+              schema:
+                allOf:
+                  - $ref: "#/components/schemas/Refused"
+                  - required: [dimension, rule, retry_after]
+        "503":
+          description: The policy's breaker is open (`backend_unavailable`), or no decision could be made.
+          headers:
+            Retry-After: {$ref: "#/components/headers/RetryAfter"}
+          content:
+            application/problem+json:
+              schema:
+                anyOf:
+                  - $ref: "#/components/schemas/Refused"
+                  - $ref: "#/components/schemas/Problem"
+
+  /report:
+    post:
+      operationId: report
+      summary: Tell how an allowed attempt went
+      description: Repeat the check's fields unchanged. Sending a report twice is harmless.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Report"}
+            example: {user: mara, ip: 203.0.113.7, device: fp-1, attempt_id: 0f8fad5b-d9cb-869f-a165-70867728950e, outcome: success}
+      responses:
+        "200": {$ref: "#/components/responses/Receipt"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /recover:
+    post:
+      operationId: recover
+      summary: Let the owner in after a password reset
+      description: |
+        Revokes the account's device tokens, gives back the `user` and `user_ip` failures made under
+        exactly this name, and returns a new token. It fails during an outage, in every outage mode.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Recovery"}
+            example: {user: mara}
+      responses:
+        "200": {$ref: "#/components/responses/Receipt"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /remaining:
+    get:
+      operationId: remaining
+      summary: Read what is left, and spend nothing
+      description: Give at least one of `user`, `ip` and `device`. Rules that need an absent field are left out.
+      parameters:
+        - {name: user, in: query, schema: {$ref: "#/components/schemas/User"}}
+        - {name: ip, in: query, schema: {$ref: "#/components/schemas/IP"}}
+        - {name: device, in: query, schema: {type: string, maxLength: 512}}
+        - {name: tenant, in: query, schema: {type: string, maxLength: 512}}
+        - {name: realm, in: query, schema: {type: string}}
+        - {name: X-Device-Token, in: header, schema: {type: string}}
+      responses:
+        "200":
+          description: How an attempt would fare now.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Standing"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /healthz:
+    get:
+      operationId: health
+      summary: Whether the process answers
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/Health"}
+
+  /readyz:
+    get:
+      operationId: ready
+      summary: Whether checks get decisions
+      description: In an outage the status is `degraded`, except under `--on-outage deny`, which answers 503.
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/Health"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /metrics:
+    get:
+      operationId: metrics
+      summary: Metrics for Prometheus
+      security: []
+      responses:
+        "200":
+          description: The Prometheus text format.
+          content:
+            text/plain:
+              schema: {type: string}
+
+  /openapi.yaml:
+    get:
+      operationId: openapi
+      summary: This description
+      security: []
+      responses:
+        "200":
+          description: OpenAPI 3.1.
+          content:
+            application/yaml:
+              schema: {type: object}
+
+components:
+  securitySchemes:
+    apiKey:
+      type: http
+      scheme: bearer
+      description: AUTHGUARD_API_KEY. A service without one listens only on loopback, and refuses web pages.
+
+  headers:
+    RetryAfter:
+      description: The same as `retry_after`.
+      schema: {type: integer, minimum: 1}
+
+  responses:
+    Receipt:
+      description: Done.
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            properties:
+              device_token:
+                type: string
+                description: For the client to keep. Only a recovery or an attempt's first success earns one, and only if the policy trusts devices.
+              degraded: {$ref: "#/components/schemas/Degraded"}
+    Health:
+      description: In service.
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            required: [status]
+            properties:
+              status: {type: string, enum: [ok, degraded]}
+              store: {type: string, enum: [embedded, redis]}
+              degraded: {$ref: "#/components/schemas/Degraded"}
+    Invalid:
+      description: "`invalid_request`. The detail names the field at fault."
+      content: &problem
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    Unauthorized:
+      description: "`unauthorized`. The key is missing or wrong, or the service has none and the request is from a web page."
+      content: *problem
+    TooLarge:
+      description: "`invalid_request`. The body is larger than 16 KiB."
+      content: *problem
+    Unavailable:
+      description: "`store_unavailable` or `overloaded`."
+      headers:
+        Retry-After: {$ref: "#/components/headers/RetryAfter"}
+      content: *problem
+
+  schemas:
+    Attempt:
+      type: object
+      additionalProperties: false
+      required: [user, ip]
+      properties:
+        user: {$ref: "#/components/schemas/User"}
+        ip: {$ref: "#/components/schemas/IP"}
+        device: {$ref: "#/components/schemas/Device"}
+        device_token: {$ref: "#/components/schemas/DeviceToken"}
+        tenant: {$ref: "#/components/schemas/Tenant"}
+        realm: {$ref: "#/components/schemas/Realm"}
+        challenge_passed: {$ref: "#/components/schemas/ChallengePassed"}
+
+    Report:
+      type: object
+      additionalProperties: false
+      required: [user, ip, attempt_id, outcome]
+      properties:
+        user: {$ref: "#/components/schemas/User"}
+        ip: {$ref: "#/components/schemas/IP"}
+        device: {$ref: "#/components/schemas/Device"}
+        device_token: {$ref: "#/components/schemas/DeviceToken"}
+        tenant: {$ref: "#/components/schemas/Tenant"}
+        realm: {$ref: "#/components/schemas/Realm"}
+        challenge_passed: {$ref: "#/components/schemas/ChallengePassed"}
+        attempt_id: {type: string, format: uuid}
+        outcome:
+          type: string
+          enum: [success, failure, error]
+          description: "`error` means that the backend failed and the password was never judged."
+        account: {$ref: "#/components/schemas/Account"}
+        password_digest:
+          type: [string, "null"]
+          maxLength: 512
+          description: Any digest of a failure's password, so that a repeated one counts once. Only 16 keyed bits are stored.
+
+    Recovery:
+      type: object
+      additionalProperties: false
+      required: [user]
+      properties:
+        user: {$ref: "#/components/schemas/User"}
+        account: {$ref: "#/components/schemas/Account"}
+        tenant: {$ref: "#/components/schemas/Tenant"}
+        realm: {$ref: "#/components/schemas/Realm"}
+
+    Allowed:
+      type: object
+      additionalProperties: false
+      required: [allowed, attempt_id]
+      properties:
+        allowed: {type: boolean, const: true}
+        attempt_id: {type: string, format: uuid}
+        remaining: {$ref: "#/components/schemas/Remaining"}
+        trusted: {$ref: "#/components/schemas/Trusted"}
+        shadow: {$ref: "#/components/schemas/Shadow"}
+        degraded: {$ref: "#/components/schemas/Degraded"}
+
+    Refused:
+      description: A problem that is also a decision.
+      type: object
+      additionalProperties: false
+      required: [allowed, status, title, code, detail]
+      properties:
+        allowed: {type: boolean, const: false}
+        status: {type: integer}
+        title: {type: string}
+        code: {$ref: "#/components/schemas/Code"}
+        detail: {$ref: "#/components/schemas/Detail"}
+        retry_after: {$ref: "#/components/schemas/RetryAfter"}
+        dimension: {$ref: "#/components/schemas/Dimension"}
+        rule: {type: string}
+        challenge: {$ref: "#/components/schemas/Challenge"}
+        trusted: {$ref: "#/components/schemas/Trusted"}
+        shadow: {$ref: "#/components/schemas/Shadow"}
+        degraded: {$ref: "#/components/schemas/Degraded"}
+
+    Problem:
+      type: object
+      additionalProperties: false
+      required: [status, title, code, detail]
+      properties:
+        status: {type: integer}
+        title: {type: string}
+        code: {$ref: "#/components/schemas/Code"}
+        detail: {$ref: "#/components/schemas/Detail"}
+        retry_after: {$ref: "#/components/schemas/RetryAfter"}
+
+    Standing:
+      description: It has a `code` only if an attempt would be refused.
+      type: object
+      additionalProperties: false
+      required: [retry_after, rules]
+      properties:
+        remaining: {$ref: "#/components/schemas/Remaining"}
+        retry_after: {$ref: "#/components/schemas/RetryAfter"}
+        code: {$ref: "#/components/schemas/Code"}
+        dimension: {$ref: "#/components/schemas/Dimension"}
+        rule: {type: string}
+        challenge: {$ref: "#/components/schemas/Challenge"}
+        trusted: {$ref: "#/components/schemas/Trusted"}
+        degraded: {$ref: "#/components/schemas/Degraded"}
+        rules:
+          type: array
+          items: {$ref: "#/components/schemas/RuleStanding"}
+
+    RuleStanding:
+      type: object
+      additionalProperties: false
+      required: [name, dimension, limit, window, remaining, retry_after]
+      properties:
+        name: {type: string}
+        dimension: {$ref: "#/components/schemas/Dimension"}
+        limit: {type: integer, minimum: 1}
+        window: {type: string, examples: [1m]}
+        action: {type: string, enum: [challenge, shadow], description: Absent if the rule denies.}
+        remaining: {type: integer, minimum: 0}
+        retry_after: {$ref: "#/components/schemas/RetryAfter"}
+
+    User: {type: string, minLength: 1, maxLength: 512, description: "The name as it was typed, whether or not such an account exists."}
+    IP: {type: string, description: "The client's IPv4 or IPv6 address. A port, brackets and a zone are dropped."}
+    Device: {type: [string, "null"], maxLength: 512, description: A fingerprint. All who send the same one share its budget.}
+    DeviceToken: {type: [string, "null"], description: From an earlier report or recovery. One that is not valid just makes a stranger.}
+    Tenant: {type: [string, "null"], maxLength: 512, description: Keeps equal names in different organizations apart.}
+    Realm: {type: [string, "null"], description: One of the policy's realms. Absent is the top level.}
+    Account: {type: [string, "null"], maxLength: 512, description: "The application's own id for the user. Default: the exact name."}
+    ChallengePassed: {type: [boolean, "null"], description: The application has verified a CAPTCHA or the like for this attempt.}
+
+    Remaining:
+      type: integer
+      minimum: 0
+      description: "The least that is left among the rules that deny, leaving out `global`, `tenant` and `count: users` rules. Absent if there are none."
+    RetryAfter: {type: integer, minimum: 0, description: "Seconds until a retry can pass, rounded up."}
+    Detail: {type: string, description: Fit to show to a person.}
+    Challenge: {type: boolean, const: true, description: A passed challenge would lift the refusal.}
+    Trusted: {type: boolean, const: true, description: Judged as a trusted device.}
+    Degraded: {type: boolean, const: true, description: Answered without Redis.}
+    Shadow: {type: array, items: {type: string}, description: The shadow rules that would have refused.}
+    Dimension: {type: string, enum: [user, ip, device, global, user_ip, subnet, tenant]}
+    Code:
+      type: string
+      enum:
+        - user_rate_limited
+        - ip_rate_limited
+        - device_rate_limited
+        - global_rate_limited
+        - user_ip_rate_limited
+        - subnet_rate_limited
+        - tenant_rate_limited
+        - user_blocked
+        - ip_blocked
+        - device_blocked
+        - invalid_request
+        - unauthorized
+        - not_found
+        - store_unavailable
+        - backend_unavailable
+        - overloaded

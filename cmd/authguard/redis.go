@@ -1,0 +1,157 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/maintnotifications"
+	"golang.org/x/time/rate"
+)
+
+type redisFlags struct {
+	URL     string `name:"redis" placeholder:"URL" help:"Count in Redis, shared with other instances: redis://host:6379/0, rediss:// for TLS, unix:///path, or ?master_name=NAME for Sentinel."`
+	Cluster bool   `name:"redis-cluster" help:"The URL names a node of a Redis Cluster."`
+	CA      string `name:"redis-ca" placeholder:"FILE" help:"Trust these PEM certificates for rediss://, in place of the system's."`
+	Cert    string `name:"redis-cert" placeholder:"FILE" help:"Show Redis this PEM client certificate."`
+	Key     string `name:"redis-key" placeholder:"FILE" help:"The client certificate's key, if it is not in the same file."`
+}
+
+// dialTries is one, because retries would outlast the timeout and hide why the connection failed.
+const dialTries = 1
+
+// connect returns a client, which dials when it is first used, and words for where it points.
+// Without a URL the client is nil.
+func (f redisFlags) connect() (client redis.UniversalClient, place string, err error) {
+	if f.URL == "" {
+		if f != (redisFlags{}) {
+			return nil, "", errors.New("--redis-cluster, --redis-ca, --redis-cert and --redis-key need --redis URL")
+		}
+		return nil, "", nil
+	}
+	password, err := readSecret("AUTHGUARD_REDIS_PASSWORD")
+	if err != nil {
+		return nil, "", err
+	}
+	address, err := url.Parse(f.URL)
+	if err != nil {
+		return nil, "", f.badURL(err)
+	}
+
+	switch isSentinel := address.Query().Has("master_name"); {
+	case address.Opaque != "" || address.Fragment != "" || strings.Contains(address.Host, ","):
+		return nil, "", f.badURL(errors.New("it must name one host, and further ones as ?addr=host:port"))
+	case isSentinel && f.Cluster:
+		return nil, "", errors.New("master_name is for Sentinel, so it cannot go with --redis-cluster")
+	case isSentinel:
+		return f.sentinel(password)
+	case f.Cluster:
+		return f.cluster(password)
+	default:
+		return f.standalone(password)
+	}
+}
+
+func (f redisFlags) standalone(password string) (redis.UniversalClient, string, error) {
+	o, err := redis.ParseURL(f.URL)
+	if err != nil {
+		return nil, "", f.badURL(err)
+	}
+	if err := f.secure(o.TLSConfig); err != nil {
+		return nil, "", err
+	}
+	o.Password, o.ContextTimeoutEnabled, o.DialerRetries = cmp.Or(password, o.Password), true, cmp.Or(o.DialerRetries, dialTries)
+	o.MaintNotificationsConfig = noMaintenanceHandshake()
+	return redis.NewClient(o), "Redis at " + o.Addr, nil
+}
+
+func (f redisFlags) sentinel(password string) (redis.UniversalClient, string, error) {
+	o, err := redis.ParseFailoverURL(f.URL)
+	if err != nil {
+		return nil, "", f.badURL(err)
+	}
+	if o.MasterName == "" || o.ReplicaOnly || o.RouteByLatency || o.RouteRandomly {
+		return nil, "", errors.New("every check writes to the master: --redis needs a master_name, and takes no replica_only or route_ option")
+	}
+	if err := f.secure(o.TLSConfig); err != nil {
+		return nil, "", err
+	}
+	o.Password, o.ContextTimeoutEnabled, o.DialerRetries = cmp.Or(password, o.Password), true, cmp.Or(o.DialerRetries, dialTries)
+	place := fmt.Sprintf("Redis master %q of the Sentinels at %s", o.MasterName, strings.Join(o.SentinelAddrs, ", "))
+	return redis.NewFailoverClient(o), place, nil
+}
+
+func (f redisFlags) cluster(password string) (redis.UniversalClient, string, error) {
+	o, err := redis.ParseClusterURL(f.URL)
+	if err != nil {
+		return nil, "", f.badURL(err)
+	}
+	if err := f.secure(o.TLSConfig); err != nil {
+		return nil, "", err
+	}
+	o.Password, o.ContextTimeoutEnabled, o.DialerRetries = cmp.Or(password, o.Password), true, cmp.Or(o.DialerRetries, dialTries)
+	o.MaintNotificationsConfig = noMaintenanceHandshake()
+	return redis.NewClusterClient(o), "Redis Cluster at " + strings.Join(o.Addrs, ", "), nil
+}
+
+// noMaintenanceHandshake spares each connection a DNS look-up and a command that only Redis Cloud knows.
+func noMaintenanceHandshake() *maintnotifications.Config {
+	return &maintnotifications.Config{Mode: maintnotifications.ModeDisabled, EndpointType: maintnotifications.EndpointTypeNone}
+}
+
+// badURL withholds the cause if the URL may hold a password: parsers quote whatever they stumble on.
+func (f redisFlags) badURL(cause error) error {
+	const forms = "write redis://[user:password@]host:port[/db][?option=value], the same with rediss://, or unix:///path"
+	if strings.Contains(f.URL, "@") || strings.Contains(strings.ToLower(f.URL), "pass") || strings.Contains(f.URL, "//:") {
+		return fmt.Errorf("the --redis URL is not valid: %s; percent-encode the password, or put it in AUTHGUARD_REDIS_PASSWORD", forms)
+	}
+	return fmt.Errorf("the --redis URL is not valid (%w): %s", cause, forms)
+}
+
+// secure adds the certificates to the URL's TLS settings, which are nil unless it is rediss://.
+func (f redisFlags) secure(config *tls.Config) error {
+	if config == nil && f.CA+f.Cert+f.Key != "" {
+		return errors.New("--redis-ca, --redis-cert and --redis-key need a rediss:// URL")
+	}
+	if f.CA != "" {
+		authorities, err := os.ReadFile(f.CA)
+		if err != nil {
+			return fmt.Errorf("cannot read --redis-ca: %w", err)
+		}
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(authorities) {
+			return fmt.Errorf("--redis-ca %s holds no PEM certificate", f.CA)
+		}
+	}
+	if f.Cert+f.Key != "" {
+		certificate, err := tls.LoadX509KeyPair(f.Cert, cmp.Or(f.Key, f.Cert))
+		if err != nil {
+			return fmt.Errorf("cannot use --redis-cert and --redis-key: %w", err)
+		}
+		config.Certificates = []tls.Certificate{certificate}
+	}
+	return nil
+}
+
+// redisLog takes go-redis's own messages. In an outage there is one for every dial, and the guard's
+// store_down event has said it already.
+type redisLog struct {
+	logger *slog.Logger
+	pace   *rate.Sometimes
+}
+
+func newRedisLog(logger *slog.Logger) redisLog {
+	return redisLog{logger: logger, pace: &rate.Sometimes{Interval: time.Minute}}
+}
+
+func (l redisLog) Printf(ctx context.Context, format string, values ...any) {
+	l.pace.Do(func() { l.logger.InfoContext(ctx, "go-redis", "message", fmt.Sprintf(format, values...)) })
+}

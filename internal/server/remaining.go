@@ -1,0 +1,77 @@
+package server
+
+import (
+	"github.com/gin-gonic/gin"
+
+	"github.com/authguard/authguard/dimensions"
+	autherrors "github.com/authguard/authguard/errors"
+	"github.com/authguard/authguard/guard"
+)
+
+type standingAnswer struct {
+	Remaining  *int            `json:"remaining,omitzero"`
+	RetryAfter int             `json:"retry_after"`
+	Code       autherrors.Code `json:"code,omitzero"`
+	refusingRule
+	circumstances
+	Rules []ruleAnswer `json:"rules"`
+}
+
+type ruleAnswer struct {
+	Name       string               `json:"name"`
+	Dimension  dimensions.Dimension `json:"dimension"`
+	Limit      int                  `json:"limit"`
+	Window     string               `json:"window"`
+	Action     guard.Action         `json:"action,omitzero"`
+	Remaining  int                  `json:"remaining"`
+	RetryAfter int                  `json:"retry_after"`
+}
+
+func (s service) remaining(c *gin.Context) error {
+	attempt, err := readStandingQuery(c)
+	if err != nil {
+		return err
+	}
+	standing, err := s.guard.Remaining(c.Request.Context(), attempt)
+	if err != nil {
+		return err
+	}
+
+	result := standingAnswer{
+		Remaining:     optional(standing.Remaining, standing.HasRemaining),
+		RetryAfter:    autherrors.Seconds(standing.RetryAfter),
+		Code:          standing.Code,
+		refusingRule:  ruleOf(standing.Refusal),
+		circumstances: circumstances{Trusted: standing.Trusted, Degraded: standing.Degraded},
+	}
+	for _, left := range standing.Rules {
+		rule := ruleAnswer{
+			Name: left.Rule.Name, Dimension: left.Rule.By, Limit: left.Rule.Limit, Window: guard.FormatDuration(left.Rule.Window),
+			Remaining: left.Remaining, RetryAfter: autherrors.Seconds(left.RetryAfter),
+		}
+		if left.Rule.Action != guard.Deny {
+			rule.Action = left.Rule.Action
+		}
+		result.Rules = append(result.Rules, rule)
+	}
+	c.Header("Cache-Control", "no-store")
+	return answer(c, result)
+}
+
+func readStandingQuery(c *gin.Context) (guard.Attempt, error) {
+	query, err := readQuery(c, "user", "ip", "device", "tenant", "realm")
+	if err != nil {
+		return guard.Attempt{}, err
+	}
+	fields := attemptBody{
+		User: query.Get("user"), IP: query.Get("ip"), Device: query.Get("device"),
+		Tenant: query.Get("tenant"), Realm: query.Get("realm"), DeviceToken: c.GetHeader("X-Device-Token"),
+	}
+	if query.Has("user") && isBlank(fields.User) {
+		return guard.Attempt{}, autherrors.Invalid(`The "user" must have a visible character.`)
+	}
+	if isBlank(fields.User + fields.IP + fields.Device) {
+		return guard.Attempt{}, autherrors.Invalid(`The query needs at least one of "user", "ip" and "device".`)
+	}
+	return fields.attempt()
+}

@@ -1,0 +1,67 @@
+package server
+
+import (
+	"context"
+
+	"github.com/gin-gonic/gin"
+	"github.com/google/uuid"
+
+	autherrors "github.com/authguard/authguard/errors"
+	"github.com/authguard/authguard/guard"
+)
+
+type reportBody struct {
+	attemptBody
+	AttemptID      string        `json:"attempt_id"`
+	Outcome        guard.Outcome `json:"outcome"`
+	Account        string        `json:"account"`
+	PasswordDigest string        `json:"password_digest"`
+}
+
+type recoveryBody struct {
+	User    string `json:"user"`
+	Account string `json:"account"`
+	Tenant  string `json:"tenant"`
+	Realm   string `json:"realm"`
+}
+
+type receiptAnswer struct {
+	DeviceToken string `json:"device_token,omitzero"`
+	Degraded    bool   `json:"degraded,omitzero"`
+}
+
+func (s service) report(c *gin.Context) error {
+	body, err := readBody[reportBody](c)
+	if err != nil {
+		return err
+	}
+	report := guard.Report{Outcome: body.Outcome, Account: body.Account, PasswordDigest: body.PasswordDigest}
+	if report.Attempt, err = body.attempt(); err != nil {
+		return err
+	}
+	if report.AttemptID, err = uuid.Parse(body.AttemptID); err != nil {
+		return autherrors.Invalid(`The "attempt_id" must be the UUID that the check returned.`)
+	}
+	receipt, err := s.guard.Report(evenIfCallerLeaves(c), report)
+	if err != nil {
+		return err
+	}
+	return answer(c, receiptAnswer(receipt))
+}
+
+func (s service) recover(c *gin.Context) error {
+	body, err := readBody[recoveryBody](c)
+	if err != nil {
+		return err
+	}
+	token, err := s.guard.Recover(evenIfCallerLeaves(c), guard.Recovery(body))
+	if err != nil {
+		return err
+	}
+	return answer(c, receiptAnswer{DeviceToken: token})
+}
+
+// evenIfCallerLeaves is for a refund or a revocation, which is owed whether or not anyone awaits the answer.
+func evenIfCallerLeaves(c *gin.Context) context.Context {
+	return context.WithoutCancel(c.Request.Context())
+}
