@@ -1,0 +1,134 @@
+package loginlog
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// DateOrder says how to read a date such as 01/02/2024.
+type DateOrder string
+
+// The orders.
+const (
+	DayFirst   DateOrder = "dmy"
+	MonthFirst DateOrder = "mdy"
+)
+
+// calendar turns stamps into instants. It studies every stamp of the log, settles what they leave
+// open, and then reads them again in the same order.
+type calendar struct {
+	zone  *time.Location
+	order DateOrder
+	years years
+
+	// shown holds the orders that some date can only be in. ambiguous is the first that could be in both.
+	shown     map[DateOrder]bool
+	ambiguous *Problem
+
+	previous    time.Time
+	assumedZone bool
+}
+
+func newCalendar(options Options) *calendar {
+	return &calendar{
+		zone: cmp.Or(options.Zone, time.UTC), order: options.DateOrder, shown: map[DateOrder]bool{},
+		years: years{first: options.Year, notAfter: cmp.Or(options.Now, time.Now()).Add(day)},
+	}
+}
+
+func (c *calendar) study(line int, text string) {
+	s, err := parseStamp(text)
+	if err != nil {
+		return
+	}
+	c.years.study(line, s)
+	switch first, second := s.numbers[0], s.numbers[1]; {
+	case first > 12 && second <= 12:
+		c.shown[DayFirst] = true
+	case second > 12 && first <= 12:
+		c.shown[MonthFirst] = true
+	case first != second && first <= 12 && c.ambiguous == nil:
+		c.ambiguous = &Problem{Line: line, Cause: fmt.Sprintf("%.40q could have the day or the month first", text)}
+	}
+}
+
+func (c *calendar) settle() error {
+	switch {
+	case c.order != "":
+	case len(c.shown) == 2:
+		return errors.New("some dates have the day first and others the month: write them all alike, as in 2026-03-02")
+	case len(c.shown) == 0 && c.ambiguous != nil:
+		return fmt.Errorf("%s: say which with --date-order dmy or mdy", c.ambiguous)
+	case c.shown[MonthFirst]:
+		c.order = MonthFirst
+	}
+	c.years.settle()
+	return nil
+}
+
+// pass takes the stamp of a line that is no attempt.
+func (c *calendar) pass(text string) {
+	if s, err := parseStamp(text); err == nil && s.lacksYear {
+		c.years.next(s.clock)
+	}
+}
+
+// read returns errors that read on from "the time X".
+func (c *calendar) read(text string) (time.Time, error) {
+	s, err := parseStamp(text)
+	if err != nil {
+		return time.Time{}, err
+	}
+	year, month, day := s.clock.Date()
+	switch {
+	case s.lacksYear:
+		year = c.years.next(s.clock)
+	case s.numbers[0] > 0 && c.order == MonthFirst:
+		month, day = time.Month(s.numbers[0]), s.numbers[1]
+	case s.numbers[0] > 0:
+		month, day = time.Month(s.numbers[1]), s.numbers[0]
+	}
+	t := onDay(s.clock, year, month, day, s.clock.Location())
+	switch {
+	case t.Month() != month:
+		return t, fmt.Errorf("is on day %d of month %d, which %d does not have", day, month, year)
+	case !isLikely(t):
+		return t, fmt.Errorf("is not in the years %d to %d", firstYear, lastYear)
+	case !s.isExact:
+		if t, err = c.localize(t, s.zone); err != nil {
+			return t, err
+		}
+	}
+	c.previous = t
+	return t, nil
+}
+
+// localize finds when the zone's clocks showed this. In the hour that autumn repeats there are two such
+// instants: the abbreviation decides, or else the nearness of the line before.
+func (c *calendar) localize(clock time.Time, abbreviation string) (found time.Time, err error) {
+	c.assumedZone = c.assumedZone || abbreviation == ""
+	for _, side := range [...]time.Duration{-day, day} {
+		name, offset := clock.Add(side).In(c.zone).Zone()
+		t := clock.Add(-time.Duration(offset) * time.Second).In(c.zone)
+		if _, actual := t.Zone(); actual != offset || abbreviation != "" && abbreviation != name {
+			continue
+		}
+		if found.IsZero() || t.Sub(c.previous).Abs() < found.Sub(c.previous).Abs() {
+			found = t
+		}
+	}
+	if found.IsZero() {
+		return found, fmt.Errorf("is not a time in %s: name the log's zone, as in --timezone Europe/Berlin", c.zone)
+	}
+	return found, nil
+}
+
+func (c *calendar) notes() []string {
+	notes := c.years.notes()
+	if c.assumedZone {
+		notes = append(notes, fmt.Sprintf("Times with no zone were taken as %s (--timezone).", c.zone))
+	}
+	return notes
+}

@@ -1,0 +1,94 @@
+package loginlog
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/authguard/authguard/dimensions"
+	"github.com/authguard/authguard/guard"
+)
+
+// Entry is one attempt, which the guard will take as valid.
+type Entry struct {
+	// Line is where it begins in the log, from 1.
+	Line    int
+	Time    time.Time
+	User    string
+	IP      netip.Addr
+	Device  string
+	Tenant  string
+	Success bool
+}
+
+// record is a line as its format divides it, with nothing interpreted yet.
+type record struct {
+	line   int
+	fields [fieldCount]string
+	// copies is how many more attempts like this one the line stands for.
+	copies int
+	// onlyTime marks a line that is no attempt, but helps to tell the year.
+	onlyTime bool
+	// err is why the line could not be divided.
+	err error
+}
+
+func (r record) entry(calendar *calendar, folder *dimensions.Folder) (entry Entry, err error) {
+	entry = Entry{Line: r.line, User: r.fields[userField], Device: optional(r.fields[deviceField]), Tenant: optional(r.fields[tenantField])}
+	// The calendar must see every stamp, as it did in the first reading.
+	entry.Time, err = calendar.read(r.fields[timeField])
+	if fault := r.fault(); fault != nil {
+		return entry, fault
+	}
+	if err != nil {
+		return entry, fmt.Errorf("the time %.40q %w", r.fields[timeField], err)
+	}
+	if folder.Fold(entry.User) == "" {
+		return entry, errors.New("the user has no visible character")
+	}
+	if entry.IP, err = dimensions.ParseAddress(r.fields[ipField]); err != nil {
+		return entry, fmt.Errorf("the ip %.48q is %w", r.fields[ipField], err)
+	}
+	entry.Success, err = isSuccess(r.fields[outcomeField])
+	return entry, err
+}
+
+func (r record) fault() error {
+	if r.err != nil {
+		return r.err
+	}
+	for f := range fieldCount {
+		switch text := r.fields[f]; {
+		case f.isRequired() && strings.TrimSpace(text) == "":
+			return fmt.Errorf("no %s", f)
+		case len(text) > guard.MaxFieldLength:
+			return fmt.Errorf("the %s is longer than %d bytes", f, guard.MaxFieldLength)
+		case !utf8.ValidString(text):
+			return fmt.Errorf("the %s %.40q is not UTF-8: save the log as UTF-8", f, text)
+		}
+	}
+	return nil
+}
+
+// isSuccess leaves 0 and 1 alone, since either stands for success in somebody's log.
+func isSuccess(outcome string) (bool, error) {
+	switch strings.ToLower(strings.TrimSpace(outcome)) {
+	case "success", "succeeded", "true", "t":
+		return true, nil
+	case "failure", "failed", "false", "f":
+		return false, nil
+	}
+	return false, fmt.Errorf("the outcome %.40q is not success, failure, true or false", outcome)
+}
+
+// optional drops what exports write for no value, which would make one device of everybody's.
+func optional(text string) string {
+	switch text = strings.TrimSpace(text); strings.ToLower(text) {
+	case "null", `\n`, "none", "nan", "n/a", "#n/a", "-":
+		return ""
+	}
+	return text
+}
