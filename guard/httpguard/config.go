@@ -1,0 +1,50 @@
+package httpguard
+
+import (
+	"cmp"
+	"log/slog"
+	"net/http"
+	"net/netip"
+)
+
+// Config sets up a [Middleware]. The zero Config suits a "username" field and no proxy.
+//
+// Its functions may read the request's body: each of them, and the handler, gets it from the start.
+type Config struct {
+	// UserField is the name's key in a JSON, form or multipart body and in the query. Default: "username".
+	UserField string
+	// User replaces the search for the name, for other formats or a name that is kept in a session.
+	// The handler must then verify the password of no other name than [Login.User].
+	User func(*http.Request) string
+	// Tenant and Realm supply those fields of a [guard.Attempt]. By default it has neither.
+	Tenant, Realm func(*http.Request) string
+	// ChallengePassed verifies the request's answer to a CAPTCHA or the like. It is called only when a
+	// challenge rule is all that refuses. By default no request passes a challenge.
+	ChallengePassed func(*http.Request) bool
+
+	// TrustedProxies are the peers whose ProxyHeader is believed. A peer on a Unix socket is 127.0.0.1.
+	// By default there are none, and the peer is the client.
+	TrustedProxies []netip.Prefix
+	// ProxyHeader is the one header that those proxies set or append to: "Forwarded", or any that lists
+	// bare addresses. Default: "X-Forwarded-For".
+	ProxyHeader string
+
+	// MaxBody is the most bytes that a body may have. Default: 64 KiB.
+	MaxBody int64
+	// OnRefusal answers every request that does not reach the handler, whatever the code. [From] gives it
+	// the decision. Default: [Refusal.Write].
+	OnRefusal func(http.ResponseWriter, *http.Request, Refusal)
+	// Logger receives warnings. Default: [slog.Default].
+	Logger *slog.Logger
+}
+
+func (c Config) withDefaults() Config {
+	c.UserField = cmp.Or(c.UserField, "username")
+	c.ProxyHeader = http.CanonicalHeaderKey(cmp.Or(c.ProxyHeader, xForwardedFor))
+	c.MaxBody = cmp.Or(c.MaxBody, 64<<10)
+	c.Logger = cmp.Or(c.Logger, slog.Default())
+	if c.OnRefusal == nil {
+		c.OnRefusal = func(w http.ResponseWriter, _ *http.Request, refusal Refusal) { refusal.Write(w) }
+	}
+	return c
+}

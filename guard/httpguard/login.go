@@ -1,0 +1,82 @@
+package httpguard
+
+import (
+	"context"
+	"net/http"
+	"sync"
+
+	"github.com/authguard/authguard/guard"
+)
+
+// Login is a request's attempt, for its handler to read and to report on. Only the first report counts.
+//
+// For a request that carries no name the Login is empty, and reports do nothing.
+type Login struct {
+	middleware *Middleware
+	request    *http.Request
+	attempt    guard.Attempt
+	decision   guard.Decision
+	reported   sync.Once
+}
+
+type loginKey struct{}
+
+// From returns the request's Login. It panics on a route that the middleware does not guard.
+func From(r *http.Request) *Login {
+	login, ok := r.Context().Value(loginKey{}).(*Login)
+	if !ok {
+		panic("httpguard: this route is not behind the middleware")
+	}
+	return login
+}
+
+// User returns the name that was checked, exactly as it was sent. It is the one to verify.
+func (l *Login) User() string { return l.attempt.User }
+
+// Attempt returns all that was checked, with the client's address.
+func (l *Login) Attempt() guard.Attempt { return l.attempt }
+
+// Decision returns the guard's answer. Its Remaining is the attempts that are left if this one fails.
+func (l *Login) Decision() guard.Decision { return l.decision }
+
+// Succeed reports that the password was right, and gives the client its device token.
+// That sets a header, so call it before writing the response.
+func (l *Login) Succeed(w http.ResponseWriter) { l.SucceedAs(w, "") }
+
+// SucceedAs is [Login.Succeed] with the application's own id for the user, as in [guard.Report].
+func (l *Login) SucceedAs(w http.ResponseWriter, account string) {
+	receipt := l.report(guard.Report{Outcome: guard.Success, Account: account})
+	l.middleware.GiveToken(w, l.request, l.attempt, receipt.DeviceToken)
+}
+
+// Fail reports a wrong password by any digest of it, so that a client that repeats one old password
+// counts once. Without a digest there is no need to call it.
+func (l *Login) Fail(passwordDigest string) {
+	l.report(guard.Report{Outcome: guard.Failure, PasswordDigest: passwordDigest})
+}
+
+// BackendFailed reports that the password could not be judged, which gives the attempt back and tells
+// the policy's breaker. It is not for anything that the client can cause.
+func (l *Login) BackendFailed() { l.report(guard.Report{Outcome: guard.Error}) }
+
+func (l *Login) report(report guard.Report) (receipt guard.Receipt) {
+	if !l.decision.Allowed {
+		return receipt
+	}
+	l.reported.Do(func() {
+		// The outcome stands even if the client has hung up.
+		ctx := context.WithoutCancel(l.request.Context())
+		report.Attempt, report.AttemptID = l.attempt, l.decision.AttemptID
+		var err error
+		if receipt, err = l.middleware.guard.Report(ctx, report); err != nil {
+			l.middleware.config.Logger.WarnContext(ctx, "a login's outcome was not recorded, so it stays counted", "outcome", report.Outcome, "error", err)
+		}
+	})
+	return receipt
+}
+
+// covers is whether this Login has already paid for the other, as on a route and on its group.
+func (l *Login) covers(other *Login) bool {
+	a, b := l.attempt, other.attempt
+	return l.decision.Allowed && l.middleware.guard == other.middleware.guard && a.User == b.User && a.Tenant == b.Tenant && a.Realm == b.Realm
+}
