@@ -4,7 +4,6 @@ package webhook
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -163,7 +162,7 @@ func (s *Sender) request(ctx context.Context, event guard.Event) (*retryablehttp
 	if err != nil {
 		return nil, err
 	}
-	id, now := "msg_"+rand.Text(), time.Now()
+	id, now := event.ID.String(), time.Now()
 	signature, err := s.signer.Sign(id, now, body)
 	if err != nil {
 		return nil, err

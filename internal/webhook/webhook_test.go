@@ -15,6 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/authguard/authguard/guard"
 	"github.com/authguard/authguard/internal/testkit"
 	"github.com/authguard/authguard/internal/webhook"
@@ -43,30 +45,31 @@ func open(t *testing.T, receive http.HandlerFunc) (*webhook.Sender, *testkit.Out
 }
 
 func TestAnEventIsSignedAndTriedAgainUnderOneID(t *testing.T) {
-	ids := make(chan string, 10)
+	const id = "0f8fad5b-d9cb-469f-a165-70867728950e"
+	var tries atomic.Int64
 	sender, _ := open(t, func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		if want := `{"version":1,"kind":"limit_filled","time":"2027-01-04T00:00:00Z","rule":"user-1m","user":"\u003cb\u003e\n"}`; string(body) != want {
+		if want := `{"version":1,"id":"` + id + `","kind":"limit_filled","time":"2027-01-04T00:00:00Z","rule":"user-1m","user":"\u003cb\u003e\n"}`; string(body) != want {
 			t.Errorf("got %s, want %s", body, want)
 		}
-		id, timestamp := r.Header.Get("Webhook-Id"), r.Header.Get("Webhook-Timestamp")
+		timestamp := r.Header.Get("Webhook-Timestamp")
 		mac := hmac.New(sha256.New, []byte(testkit.Secret))
 		fmt.Fprintf(mac, "%s.%s.%s", id, timestamp, body)
-		if got := r.Header.Get("Webhook-Signature"); got != "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)) {
-			t.Errorf("the signature %q is wrong", got)
+		if got := r.Header.Get("Webhook-Signature"); got != "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)) || r.Header.Get("Webhook-Id") != id {
+			t.Errorf("wrongly signed: %v", r.Header)
 		}
 		if seconds, _ := strconv.ParseInt(timestamp, 10, 64); time.Since(time.Unix(seconds, 0)).Abs() > time.Minute {
 			t.Errorf("the timestamp %q is not now", timestamp)
 		}
-		if ids <- id; len(ids) < 3 {
+		if tries.Add(1) < 3 {
 			w.WriteHeader(http.StatusBadGateway)
 		}
 	})
 	defer sender.Close()
-	sender.Send(guard.Event{Kind: guard.LimitFilled, Time: testkit.NewClock().Now().UTC(), Rule: "user-1m", User: "<b>\n"})
+	sender.Send(guard.Event{ID: uuid.MustParse(id), Kind: guard.LimitFilled, Time: testkit.NewClock().Now().UTC(), Rule: "user-1m", User: "<b>\n"})
 	testkit.Eventually(t, "the delivery", func() bool { return sender.Delivered.Load() == 1 })
-	if first := <-ids; len(ids) != 2 || first == "" || <-ids != first || <-ids != first {
-		t.Error("want three tries under one id")
+	if tries.Load() != 3 {
+		t.Errorf("%d tries, want 3", tries.Load())
 	}
 }
 
