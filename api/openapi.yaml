@@ -111,7 +111,7 @@ paths:
       operationId: remaining
       summary: Read what is left, and spend nothing
       description: Give at least one of `user`, `ip` and `device`. Rules that need an absent field are left out.
-      parameters:
+      parameters: &standingParameters
         - {name: user, in: query, schema: {$ref: "#/components/schemas/User"}}
         - {name: ip, in: query, schema: {$ref: "#/components/schemas/IP"}}
         - {name: device, in: query, schema: {type: string, maxLength: 512}}
@@ -119,7 +119,7 @@ paths:
         - {name: realm, in: query, schema: {type: string}}
         - {name: X-Device-Token, in: header, schema: {type: string}}
       responses:
-        "200":
+        "200": &standing
           description: How an attempt would fare now.
           content:
             application/json:
@@ -127,6 +127,117 @@ paths:
         "400": {$ref: "#/components/responses/Invalid"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "503": {$ref: "#/components/responses/Unavailable"}
+
+  /admin/reset:
+    post:
+      operationId: reset
+      summary: Clear the counts of a user, address or device
+      description: For a user those are her `user` and `user_ip` counts and those of her trusted devices. It lifts no block.
+      security: [{adminKey: []}]
+      parameters: [{$ref: "#/components/parameters/Client"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Reset"}
+            example: {user: mara}
+      responses:
+        "200": {$ref: "#/components/responses/Change"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "401": {$ref: "#/components/responses/NotAnOperator"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/TooManyKeys"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /admin/block:
+    post:
+      operationId: block
+      summary: Refuse a user, address or device for a time
+      description: It binds trusted devices too, on every instance, and replaces an earlier block of the same target.
+      security: [{adminKey: []}]
+      parameters: [{$ref: "#/components/parameters/Client"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Block"}
+            example: {ip: 203.0.113.7, for: 1h}
+      responses:
+        "200": {$ref: "#/components/responses/Change"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "401": {$ref: "#/components/responses/NotAnOperator"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/TooManyKeys"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /admin/unblock:
+    post:
+      operationId: unblock
+      summary: Lift a block
+      description: The policy's own block list changes only with the policy.
+      security: [{adminKey: []}]
+      parameters: [{$ref: "#/components/parameters/Client"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Target"}
+            example: {ip: 203.0.113.7}
+      responses:
+        "200": {$ref: "#/components/responses/Change"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "401": {$ref: "#/components/responses/NotAnOperator"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/TooManyKeys"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /admin/standing:
+    get:
+      operationId: standing
+      summary: The same as `/remaining`, for the admin key
+      security: [{adminKey: []}]
+      parameters: *standingParameters
+      responses:
+        "200": *standing
+        "400": {$ref: "#/components/responses/Invalid"}
+        "401": {$ref: "#/components/responses/NotAnOperator"}
+        "429": {$ref: "#/components/responses/TooManyKeys"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /admin/status:
+    get:
+      operationId: status
+      summary: The store, the policy, and the fleet's last ten minutes
+      security: [{adminKey: []}]
+      responses:
+        "200":
+          description: It is answered during an outage too.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Status"}
+        "401": {$ref: "#/components/responses/NotAnOperator"}
+        "429": {$ref: "#/components/responses/TooManyKeys"}
+
+  /admin/session:
+    post:
+      operationId: session
+      summary: Trade the admin key for a token that lasts 12 hours
+      description: The token opens every other admin route, even while wrong keys have filled their limit.
+      security: [{adminKey: []}]
+      responses:
+        "200":
+          description: It holds on every instance with the same AUTHGUARD_SECRET and admin key.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [token, expires]
+                properties:
+                  token: {type: string}
+                  expires: {type: string, format: date-time}
+        "401": {$ref: "#/components/responses/NotAnOperator"}
+        "429": {$ref: "#/components/responses/TooManyKeys"}
 
   /healthz:
     get:
@@ -176,6 +287,17 @@ components:
       type: http
       scheme: bearer
       description: AUTHGUARD_API_KEY. A service without one listens only on loopback, and refuses web pages.
+    adminKey:
+      type: http
+      scheme: bearer
+      description: AUTHGUARD_ADMIN_KEY, or a session's token. Without that variable, all of /admin/ is a 404.
+
+  parameters:
+    Client:
+      name: Authguard-Client
+      in: header
+      description: "Who is acting, for the audit record, which adds the peer's address. Default: `API`."
+      schema: {type: string}
 
   headers:
     RetryAfter:
@@ -207,6 +329,16 @@ components:
               status: {type: string, enum: [ok, degraded]}
               store: {type: string, enum: [embedded, redis]}
               degraded: {$ref: "#/components/schemas/Degraded"}
+    Change:
+      description: Done, and written to the audit log.
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            required: [done]
+            properties:
+              done: {type: string, enum: [reset, block, unblock]}
     Invalid:
       description: "`invalid_request`. The detail names the field at fault."
       content: &problem
@@ -214,6 +346,14 @@ components:
           schema: {$ref: "#/components/schemas/Problem"}
     Unauthorized:
       description: "`unauthorized`. The key is missing or wrong, or the service has none and the request is from a web page."
+      content: *problem
+    NotAnOperator:
+      description: "`unauthorized`. The admin key is missing or wrong, or the session has ended."
+      content: *problem
+    TooManyKeys:
+      description: "`ip_rate_limited` or `global_rate_limited`. After too many wrong keys, even the right one must wait."
+      headers:
+        Retry-After: {$ref: "#/components/headers/RetryAfter"}
       content: *problem
     TooLarge:
       description: "`invalid_request`. The body is larger than 16 KiB."
@@ -343,6 +483,155 @@ components:
         action: {type: string, enum: [challenge, shadow], description: Absent if the rule denies.}
         remaining: {type: integer, minimum: 0}
         retry_after: {$ref: "#/components/schemas/RetryAfter"}
+
+    Target:
+      description: Exactly one of `user`, `ip` and `device`. An address or a device is the same in every tenant.
+      type: object
+      additionalProperties: false
+      properties: &target
+        user: {$ref: "#/components/schemas/User"}
+        ip: {$ref: "#/components/schemas/IP"}
+        device: {$ref: "#/components/schemas/Device"}
+        tenant: {$ref: "#/components/schemas/Tenant"}
+        realm: {$ref: "#/components/schemas/Realm"}
+
+    Reset:
+      description: A target. With `user`, the `account` names her trusted devices.
+      type: object
+      additionalProperties: false
+      properties:
+        <<: *target
+        account: {$ref: "#/components/schemas/Account"}
+
+    Block:
+      description: A target, and how long it is refused.
+      type: object
+      additionalProperties: false
+      required: [for]
+      properties:
+        <<: *target
+        for: {type: string, examples: [1h], description: "From 1ms to 400d, in ms, s, m, h or d."}
+
+    Status:
+      type: object
+      additionalProperties: false
+      required: [store, policy, instances, total, period_seconds, periods, events]
+      properties:
+        store: {$ref: "#/components/schemas/Store"}
+        policy: {$ref: "#/components/schemas/Policy"}
+        degraded: {type: boolean, const: true, description: The counts and events are this instance's alone.}
+        instances: {type: array, items: {$ref: "#/components/schemas/Instance"}}
+        total: {$ref: "#/components/schemas/Counts"}
+        period_seconds: {type: integer}
+        periods: {type: array, items: {$ref: "#/components/schemas/Period"}, description: Oldest first. The last is still running.}
+        events: {type: array, items: {$ref: "#/components/schemas/Event"}, description: Newest first. Up to 100 about attempts and 100 others.}
+
+    Store:
+      type: object
+      additionalProperties: false
+      required: [kind, ready, evicted_keys, memory_used, max_memory]
+      properties:
+        kind: {type: string, enum: [embedded, redis]}
+        ready: {type: boolean, description: Whether checks get decisions.}
+        outage: {type: string, description: Why the store is down.}
+        eviction_policy: {type: string, description: "Redis's maxmemory-policy, if that may throw live counts away."}
+        evicted_keys: {type: integer}
+        memory_used: {type: integer, description: "Bytes in the embedded store, which with Redis is the fallback."}
+        max_memory: {type: integer}
+
+    Policy:
+      description: The one in force on the instance that answers.
+      type: object
+      additionalProperties: false
+      required: [realms]
+      properties:
+        file: {type: string, description: Absent for the built-in policy.}
+        loaded_at: {type: string, format: date-time}
+        reload_error: {type: string, description: "Why the file, as it is now, is not in force."}
+        realms: {type: array, items: {$ref: "#/components/schemas/RealmPolicy"}, description: The top level is first and is named `default`.}
+
+    RealmPolicy:
+      type: object
+      additionalProperties: false
+      required: [name, rules, trusted_rules, allow_ranges, block_ranges, breaker, caps]
+      properties:
+        name: {type: string}
+        rules: {type: array, items: {$ref: "#/components/schemas/Rule"}}
+        trusted_rules: {type: array, items: {$ref: "#/components/schemas/Rule"}}
+        allow_ranges: {type: integer}
+        block_ranges: {type: integer}
+        breaker: {type: boolean, description: Whether the realm has one.}
+        caps: {type: array, items: {$ref: "#/components/schemas/Cap"}, description: Empty while the store is down.}
+
+    Rule:
+      type: object
+      additionalProperties: false
+      required: [name, dimension, limit, window, count, action, algorithm, hits]
+      properties:
+        name: {type: string}
+        dimension: {$ref: "#/components/schemas/Dimension"}
+        limit: {type: integer}
+        window: {type: string}
+        count: {type: string, enum: [failures, attempts, users]}
+        action: {type: string, enum: [deny, challenge, shadow]}
+        algorithm: {type: string}
+        lockout: {type: string}
+        reserve: {type: integer}
+        burst: {type: integer}
+        hits: {type: integer, description: "The refusals that named it, or that a shadow rule would have made."}
+
+    Cap:
+      description: How full a global rule is for strangers.
+      type: object
+      additionalProperties: false
+      required: [rule, used, capacity]
+      properties:
+        rule: {type: string}
+        used: {type: integer}
+        capacity: {type: integer}
+
+    Instance:
+      type: object
+      additionalProperties: false
+      required: [name, checks]
+      properties:
+        name: {type: string}
+        checks: {type: integer}
+
+    Counts:
+      type: object
+      additionalProperties: false
+      required: [allowed, refused]
+      properties: &counts
+        allowed: {type: integer}
+        refused: {type: object, additionalProperties: {type: integer}, description: "By dimension, or else by `blocked`, `shed` or `error`."}
+
+    Period:
+      type: object
+      additionalProperties: false
+      required: [start, allowed, refused]
+      properties:
+        <<: *counts
+        start: {type: string, format: date-time}
+
+    Event:
+      description: Its names are as clients sent them. Escape them wherever they go.
+      type: object
+      additionalProperties: false
+      required: [id, kind, time]
+      properties:
+        id: {type: string, format: uuid}
+        kind: {type: string, enum: [limit_filled, shadow_refused, breaker_opened, breaker_closed, store_down, store_up, policy_changed, reset, block, unblock]}
+        time: {type: string, format: date-time}
+        dimension: {$ref: "#/components/schemas/Dimension"}
+        realm: {type: string}
+        rule: {type: string}
+        user: {type: string}
+        tenant: {type: string}
+        ip: {type: string}
+        device: {type: string}
+        actor: {type: string}
+        detail: {type: string}
 
     User: {type: string, minLength: 1, maxLength: 512, description: "The name as it was typed, whether or not such an account exists."}
     IP: {type: string, description: "The client's IPv4 or IPv6 address. A port, brackets and a zone are dropped."}

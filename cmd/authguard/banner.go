@@ -22,6 +22,11 @@ func (s *service) printBanner(address net.Addr) {
 	} else {
 		row("API key", "required")
 	}
+	if s.adminKey == "" {
+		row("console", "off, until "+adminKeyVariable+" is set")
+	} else {
+		row("console", fmt.Sprintf("http://%s/admin/", address))
+	}
 	if s.webhook != nil {
 		row("webhook", s.webhook.Host())
 	}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/authguard/authguard/guard"
 	"github.com/authguard/authguard/guard/promguard"
+	"github.com/authguard/authguard/internal/admin"
 	"github.com/authguard/authguard/internal/policywatch"
 	"github.com/authguard/authguard/internal/server"
 	"github.com/authguard/authguard/internal/webhook"
@@ -54,6 +55,7 @@ Secrets come from these variables, or from a file named by the same variable wit
 
   AUTHGUARD_SECRET          32 characters or more; required with Redis
   AUTHGUARD_API_KEY         the bearer token of the API
+  AUTHGUARD_ADMIN_KEY       opens the console at /admin/, and the operator's commands
   AUTHGUARD_REDIS_PASSWORD  in place of a password in the URL
   AUTHGUARD_WEBHOOK_SECRET  base64; required with --webhook`
 }
@@ -72,6 +74,7 @@ func (c *serveCommand) Validate() error {
 type service struct {
 	logger     *slog.Logger
 	apiKey     string
+	adminKey   string
 	guard      *guard.Guard
 	metrics    *promguard.Metrics
 	store      string
@@ -90,6 +93,9 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 		Logger: s.logger, Hooks: s.metrics.Hooks(),
 	}
 	if s.apiKey, err = readSecret("AUTHGUARD_API_KEY"); err != nil {
+		return err
+	}
+	if s.adminKey, err = readAdminKey(s.apiKey); err != nil {
 		return err
 	}
 	if c.Policy != "" {
@@ -124,9 +130,17 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 		go s.policyFile.Watch(ctx, s.guard, hangups)
 	}
 
-	routes := server.Routes(server.Config{Guard: s.guard, APIKey: s.apiKey, Metrics: s.metricsPage()})
+	routes := server.Config{Guard: s.guard, APIKey: s.apiKey, Metrics: s.metricsPage()}
+	if s.adminKey != "" {
+		handler, err := admin.New(ctx, admin.Config{Guard: s.guard, Key: s.adminKey, Secret: config.Secret, PolicyFile: s.policyFile, Logger: s.logger})
+		if err != nil {
+			return errors.Join(err, s.guard.Close())
+		}
+		defer handler.Close()
+		routes.Admin = handler
+	}
 	s.printBanner(listener.Addr())
-	return errors.Join(server.Serve(ctx, listener, routes, s.logger), s.guard.Close())
+	return errors.Join(server.Serve(ctx, listener, server.Routes(routes), s.logger), s.guard.Close())
 }
 
 func (c *serveCommand) logger() *slog.Logger {

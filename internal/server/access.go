@@ -12,31 +12,48 @@ import (
 	autherrors "github.com/authguard/authguard/errors"
 )
 
+// Key is a key's digest, so that the time a comparison takes does not tell the key's length.
+type Key [sha256.Size]byte
+
+// NewKey digests a key.
+func NewKey(key string) Key { return sha256.Sum256([]byte(key)) }
+
+// Matches is whether the token is the key.
+func (k Key) Matches(token string) bool {
+	got := NewKey(token)
+	return subtle.ConstantTimeCompare(got[:], k[:]) == 1
+}
+
+// Bearer returns the request's bearer token, or "" if it has none.
+func Bearer(c *gin.Context) string {
+	if scheme, token, _ := strings.Cut(c.GetHeader("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(token)
+	}
+	return ""
+}
+
 // admit returns the test of who may reach the guard.
 func admit(key string) func(*gin.Context) error {
 	if key == "" {
 		return refuseWebPages
 	}
-	// Digests are compared so that the time taken does not tell the key's length.
-	want := sha256.Sum256([]byte(key))
+	want := NewKey(key)
 	return func(c *gin.Context) error {
-		scheme, token, _ := strings.Cut(c.GetHeader("Authorization"), " ")
-		got := sha256.Sum256([]byte(strings.TrimSpace(token)))
-		if subtle.ConstantTimeCompare(got[:], want[:]) == 1 && strings.EqualFold(scheme, "Bearer") {
+		if want.Matches(Bearer(c)) {
 			return nil
 		}
-		return unauthorized(c, `The request needs the API key, as "Authorization: Bearer KEY".`)
+		return Unauthorized(c, `The request needs the API key, as "Authorization: Bearer KEY".`)
 	}
 }
 
 // refuseWebPages stands in for a key: any page that a developer opens can send requests to loopback.
 func refuseWebPages(c *gin.Context) error {
 	if isCrossOrigin(c.Request) {
-		return unauthorized(c, "Without an API key, requests from web pages are refused. Call from the application's backend.")
+		return Unauthorized(c, "Without an API key, requests from web pages are refused. Call from the application's backend.")
 	}
 	if !isLoopback(c.Request.Host) {
 		// A page whose own name has been pointed at loopback is not cross-origin.
-		return unauthorized(c, "Without an API key, the Host must be localhost or a loopback address. Set AUTHGUARD_API_KEY to use another name.")
+		return Unauthorized(c, "Without an API key, the Host must be localhost or a loopback address. Set AUTHGUARD_API_KEY to use another name.")
 	}
 	return nil
 }
@@ -55,7 +72,8 @@ func isLoopback(host string) bool {
 	return err == nil && address.IsLoopback()
 }
 
-func unauthorized(c *gin.Context, detail string) error {
+// Unauthorized returns the error of a 401.
+func Unauthorized(c *gin.Context, detail string) error {
 	c.Header("WWW-Authenticate", "Bearer")
 	return &autherrors.Error{Code: autherrors.Unauthorized, Detail: detail}
 }

@@ -17,8 +17,8 @@ type statusError struct {
 	status int
 }
 
-// handle answers a handler's error as a problem, and runs no later handler.
-func handle(handler func(*gin.Context) error) gin.HandlerFunc {
+// Handle answers a handler's error as a problem, and runs no later handler.
+func Handle(handler func(*gin.Context) error) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		if err := handler(c); err != nil && !c.Writer.Written() {
 			problem := problemOf(err)
@@ -38,7 +38,8 @@ func problemOf(err error) autherrors.Problem {
 	return autherrors.From(err).Problem()
 }
 
-func answer[Body any](c *gin.Context, body Body) error {
+// Answer sends a 200.
+func Answer[Body any](c *gin.Context, body Body) error {
 	c.Header("Content-Type", "application/json")
 	return write(c, body)
 }

@@ -20,7 +20,7 @@ type attemptBody struct {
 }
 
 func (b *attemptBody) attempt() (guard.Attempt, error) {
-	ip, err := readIP(b.IP)
+	ip, err := ReadIP(b.IP)
 	return guard.Attempt{
 		User: b.User, IP: ip, Device: b.Device, DeviceToken: b.DeviceToken,
 		Tenant: b.Tenant, Realm: b.Realm, ChallengePassed: b.ChallengePassed,
@@ -59,7 +59,7 @@ type circumstances struct {
 }
 
 func (s service) check(c *gin.Context) error {
-	body, err := readBody[attemptBody](c)
+	body, err := ReadBody[attemptBody](c)
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func (s service) check(c *gin.Context) error {
 		problem := autherrors.From(decision.Err()).Problem()
 		return refuse(c, problem, &refusedAnswer{false, problem, ruleOf(decision.Refusal), how})
 	}
-	return answer(c, &allowedAnswer{true, decision.AttemptID, optional(decision.Remaining, decision.HasRemaining), how})
+	return Answer(c, &allowedAnswer{true, decision.AttemptID, optional(decision.Remaining, decision.HasRemaining), how})
 }
 
 func optional(number int, isPresent bool) *int {

@@ -13,15 +13,15 @@ type healthAnswer struct {
 	Degraded bool   `json:"degraded,omitzero"`
 }
 
-func alive(c *gin.Context) error { return answer(c, healthAnswer{Status: "ok"}) }
+func alive(c *gin.Context) error { return Answer(c, healthAnswer{Status: "ok"}) }
 
 func (s service) ready(c *gin.Context) error {
 	switch health := s.guard.Health(c.Request.Context()); {
 	case !health.Ready:
 		return &autherrors.Error{Code: autherrors.StoreUnavailable}
 	case health.Outage != nil:
-		return answer(c, healthAnswer{Status: "degraded", Store: health.Store, Degraded: true})
+		return Answer(c, healthAnswer{Status: "degraded", Store: health.Store, Degraded: true})
 	default:
-		return answer(c, healthAnswer{Status: "ok", Store: health.Store})
+		return Answer(c, healthAnswer{Status: "ok", Store: health.Store})
 	}
 }

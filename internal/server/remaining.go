@@ -8,7 +8,8 @@ import (
 	"github.com/authguard/authguard/guard"
 )
 
-type standingAnswer struct {
+// Standing is the answer of /remaining.
+type Standing struct {
 	Remaining  *int            `json:"remaining,omitzero"`
 	RetryAfter int             `json:"retry_after"`
 	Code       autherrors.Code `json:"code,omitzero"`
@@ -27,6 +28,9 @@ type ruleAnswer struct {
 	RetryAfter int                  `json:"retry_after"`
 }
 
+// Remaining returns the handler of /remaining, which operators have too.
+func Remaining(g *guard.Guard) func(*gin.Context) error { return service{guard: g}.remaining }
+
 func (s service) remaining(c *gin.Context) error {
 	attempt, err := readStandingQuery(c)
 	if err != nil {
@@ -37,7 +41,7 @@ func (s service) remaining(c *gin.Context) error {
 		return err
 	}
 
-	result := standingAnswer{
+	result := Standing{
 		Remaining:     optional(standing.Remaining, standing.HasRemaining),
 		RetryAfter:    autherrors.Seconds(standing.RetryAfter),
 		Code:          standing.Code,
@@ -55,7 +59,7 @@ func (s service) remaining(c *gin.Context) error {
 		result.Rules = append(result.Rules, rule)
 	}
 	c.Header("Cache-Control", "no-store")
-	return answer(c, result)
+	return Answer(c, result)
 }
 
 func readStandingQuery(c *gin.Context) (guard.Attempt, error) {

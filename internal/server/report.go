@@ -31,7 +31,7 @@ type receiptAnswer struct {
 }
 
 func (s service) report(c *gin.Context) error {
-	body, err := readBody[reportBody](c)
+	body, err := ReadBody[reportBody](c)
 	if err != nil {
 		return err
 	}
@@ -46,11 +46,11 @@ func (s service) report(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	return answer(c, receiptAnswer(receipt))
+	return Answer(c, receiptAnswer(receipt))
 }
 
 func (s service) recover(c *gin.Context) error {
-	body, err := readBody[recoveryBody](c)
+	body, err := ReadBody[recoveryBody](c)
 	if err != nil {
 		return err
 	}
@@ -58,7 +58,7 @@ func (s service) recover(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	return answer(c, receiptAnswer{DeviceToken: token})
+	return Answer(c, receiptAnswer{DeviceToken: token})
 }
 
 // evenIfCallerLeaves is for a refund or a revocation, which is owed whether or not anyone awaits the answer.

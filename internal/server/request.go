@@ -22,9 +22,9 @@ import (
 
 const maxBodyBytes = 16 << 10
 
-// readBody reads one JSON object, whatever the Content-Type. It is strict, since a field that was
+// ReadBody reads one JSON object, whatever the Content-Type. It is strict, since a field that was
 // passed over would switch a limit off.
-func readBody[Body any](c *gin.Context) (body Body, err error) {
+func ReadBody[Body any](c *gin.Context) (body Body, err error) {
 	if c.Request.URL.RawQuery != "" {
 		if _, err := readQuery(c); err != nil {
 			return body, err
@@ -72,7 +72,7 @@ func explainJSON(err error) string {
 	}
 }
 
-// readQuery is as strict as readBody.
+// readQuery is as strict as ReadBody.
 func readQuery(c *gin.Context, known ...string) (url.Values, error) {
 	query, err := url.ParseQuery(c.Request.URL.RawQuery)
 	if err != nil {
@@ -88,8 +88,8 @@ func readQuery(c *gin.Context, known ...string) (url.Values, error) {
 	return query, nil
 }
 
-// readIP leaves it to the guard to say whether an absent address is required.
-func readIP(text string) (netip.Addr, error) {
+// ReadIP leaves it to the guard to say whether an absent address is required.
+func ReadIP(text string) (netip.Addr, error) {
 	if isBlank(text) {
 		return netip.Addr{}, nil
 	}

@@ -18,33 +18,51 @@ type Config struct {
 	APIKey string
 	// Metrics answers /metrics.
 	Metrics http.Handler
+	// Admin answers /admin/, with a key of its own. Nil is off.
+	Admin http.Handler
 }
 
 // service holds the handlers. Each returns an error in place of writing a problem.
 type service struct{ guard *guard.Guard }
 
-// Routes returns the whole API.
-func Routes(config Config) http.Handler {
+// NewRouter returns a router with no routes, whose refusals are problems.
+func NewRouter() *gin.Engine {
 	gin.SetMode(gin.ReleaseMode)
 	router := gin.New()
 	router.RedirectTrailingSlash = false
 	router.HandleMethodNotAllowed = true
-	router.NoRoute(handle(func(*gin.Context) error { return &autherrors.Error{Code: autherrors.NotFound} }))
-	router.NoMethod(handle(wrongMethod))
+	router.NoRoute(Handle(func(*gin.Context) error { return &autherrors.Error{Code: autherrors.NotFound} }))
+	router.NoMethod(Handle(wrongMethod))
+	return router
+}
 
+// Routes returns the whole API.
+func Routes(config Config) http.Handler {
+	router := NewRouter()
 	s := service{guard: config.Guard}
-	guarded := router.Group("/", handle(admit(config.APIKey)))
-	guarded.POST("/check", handle(s.check))
-	guarded.POST("/report", handle(s.report))
-	guarded.POST("/recover", handle(s.recover))
-	guarded.GET("/remaining", handle(s.remaining))
+	guarded := router.Group("/", Handle(admit(config.APIKey)))
+	guarded.POST("/check", Handle(s.check))
+	guarded.POST("/report", Handle(s.report))
+	guarded.POST("/recover", Handle(s.recover))
+	guarded.GET("/remaining", Handle(s.remaining))
 
 	reading := []string{http.MethodGet, http.MethodHead}
-	router.Match(reading, "/healthz", handle(alive))
-	router.Match(reading, "/readyz", handle(s.ready))
+	router.Match(reading, "/healthz", Handle(alive))
+	router.Match(reading, "/readyz", Handle(s.ready))
 	router.Match(reading, "/metrics", gin.WrapH(config.Metrics))
 	router.Match(reading, "/openapi.yaml", func(c *gin.Context) { c.Data(http.StatusOK, "application/yaml", []byte(api.OpenAPI)) })
+
+	admin := Handle(adminIsOff)
+	if config.Admin != nil {
+		admin = gin.WrapH(config.Admin)
+	}
+	router.Any("/admin", admin)
+	router.Any("/admin/*path", admin)
 	return router
+}
+
+func adminIsOff(*gin.Context) error {
+	return &autherrors.Error{Code: autherrors.NotFound, Detail: "The admin API and the console are off. Start the server with AUTHGUARD_ADMIN_KEY set."}
 }
 
 func wrongMethod(c *gin.Context) error {

@@ -1,0 +1,51 @@
+// The fleet's recent events. Each name, address and device in them opens its standing.
+
+import { byId, h, name } from "./dom.js";
+import { moment } from "./format.js";
+import { lookUp } from "./lookup.js";
+
+const kinds = {
+  limit_filled: ["warn", "Limit filled"],
+  shadow_refused: ["plain", "Would refuse"],
+  breaker_opened: ["bad", "Breaker opened"],
+  breaker_closed: ["good", "Breaker closed"],
+  store_down: ["bad", "Store down"],
+  store_up: ["good", "Store up"],
+  policy_changed: ["plain", "Policy changed"],
+  reset: ["good", "Reset"],
+  block: ["bad", "Blocked"],
+  unblock: ["good", "Unblocked"],
+};
+
+const list = byId("events");
+
+// showEvents never moves a row that stays, so the keyboard keeps its place.
+export function showEvents(events) {
+  const ids = new Set(events.map(({ id }) => id));
+  for (const row of [...list.children]) {
+    if (!ids.has(row.id)) row.remove();
+  }
+  events.forEach((event, i) => {
+    if (!byId(event.id)) list.insertBefore(describe(event), list.children[i] ?? null);
+  });
+}
+
+function describe(event) {
+  const [tone, title] = kinds[event.kind] ?? ["plain", event.kind];
+  const link = (kind, lead) => event[kind] && [lead, h("button.link", { onclick: () => lookUp(kind, event) }, name(event[kind]))];
+  const notes = [
+    event.rule,
+    event.realm !== "default" && event.realm && `realm ${event.realm}`,
+    event.tenant && ["tenant ", name(event.tenant)],
+    event.detail,
+    event.actor && ["by ", name(event.actor)],
+  ];
+  return h(`li.${event.rule ? "attempts" : "operations"}`, { id: event.id },
+    h("time", { dateTime: event.time }, moment(event.time)),
+    h(`span.pill.${tone}`, title),
+    h("div",
+      h("p", link("user"), link("ip", event.user && " from "), link("device", event.user && " on ")),
+      h("p.hint", notes.filter(Boolean).map((note, i) => [i && " · ", note]))));
+}
+
+byId("event-filter").addEventListener("change", ({ target }) => (list.className = `only-${target.value}`));

@@ -1,0 +1,59 @@
+// Signs in, and keeps every part of the page up to date.
+
+import { get, isSignedIn, signIn, signOut } from "./api.js";
+import { showTraffic } from "./chart.js";
+import { byId } from "./dom.js";
+import { showEvents } from "./events.js";
+import { offerRealms, refreshStanding } from "./lookup.js";
+import { showPolicy } from "./policy.js";
+import { showSilence, showVitals } from "./vitals.js";
+
+const refreshEvery = 2000;
+let isPaused = false;
+
+async function refresh() {
+  const status = await get("status").catch(showSilence);
+  if (!status) return;
+  showVitals(status);
+  showTraffic(status);
+  showEvents(status.events);
+  showPolicy(status.policy);
+  offerRealms(status.policy.realms);
+  await refreshStanding();
+}
+
+async function openConsole() {
+  byId("gate").hidden = true;
+  byId("console").hidden = false;
+  byId("search").elements.query.focus();
+  for (;;) {
+    if (!isPaused && !document.hidden) await refresh();
+    await new Promise((resolve) => setTimeout(resolve, refreshEvery));
+  }
+}
+
+byId("sign-in").addEventListener("submit", async (event) => {
+  event.preventDefault();
+  try {
+    await signIn(byId("key").value);
+    event.target.reset();
+    openConsole();
+  } catch (error) {
+    byId("sign-in-error").textContent = error.message;
+    byId("key").select();
+  }
+});
+
+byId("sign-out").addEventListener("click", signOut);
+
+byId("pause").addEventListener("click", ({ target }) => {
+  isPaused = target.classList.toggle("primary");
+  target.textContent = isPaused ? "Resume" : "Pause";
+});
+
+if (isSignedIn()) {
+  openConsole();
+} else {
+  byId("gate").hidden = false;
+  byId("key").focus();
+}
