@@ -44,6 +44,10 @@ linters:
       - path: (_test\.go|internal/testkit/|bench/)
         linters: [gosec]
         text: G(101|204|404|702|703)
+      # kong wants an error from every Run.
+      - path: bench/
+        linters: [unparam]
+        text: Run - result 0
 
 formatters:
   enable:

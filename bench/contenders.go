@@ -36,13 +36,16 @@ func checkOnly(g *guard.Guard) checker {
 	}
 }
 
-func wholeLogin(g *guard.Guard) checker {
+func wholeLogin(g *guard.Guard) checker  { return checkAndReport(g, guard.Success) }
+func failedLogin(g *guard.Guard) checker { return checkAndReport(g, guard.Failure) }
+
+func checkAndReport(g *guard.Guard, outcome guard.Outcome) checker {
 	return func(ctx context.Context, l *login) (bool, error) {
 		decision, err := g.Check(ctx, l.Attempt)
 		if !decision.Allowed {
 			return false, err
 		}
-		receipt, err := g.Report(ctx, guard.Report{Attempt: l.Attempt, AttemptID: decision.AttemptID, Outcome: guard.Success})
+		receipt, err := g.Report(ctx, guard.Report{Attempt: l.Attempt, AttemptID: decision.AttemptID, Outcome: outcome, PasswordDigest: l.Device})
 		if receipt.Degraded {
 			return false, errDegraded
 		}

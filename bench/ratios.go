@@ -9,14 +9,12 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-
-	"github.com/authguard/authguard/guard"
 )
 
 // Ratios compares authguard with its rivals.
 type Ratios struct {
 	Rounds int            `default:"5" help:"Rounds to take the median of."`
-	Only   *regexp.Regexp `default:"" help:"Print only the rows that match."`
+	Only   *regexp.Regexp `default:"." help:"Print only the rows that match."`
 }
 
 // trial is a contender at one task. Each round starts from an empty Redis.
@@ -41,19 +39,22 @@ type comparison struct {
 
 func comparisons() []comparison {
 	perSecond := func(r result) float64 { return r.perSecond }
-	basic, standard := basicPolicy(), raised(guard.DefaultPolicy())
+	redisCPU := func(r result) float64 { return r.redisMicros }
+	basic, standard := basicPolicy(), standardPolicy()
 	usual, flood, script := draw(names, names), draw(names, 200), rival(sortedSet)
 	onRedis := ours(basic, true, checkOnly)
 	ourCheck, theirCheck := under(usual, callers, onRedis), under(usual, callers, script)
 
 	return []comparison{
 		{"`Guard.Check` on Redis, checks/s", ourCheck, theirCheck, perSecond},
-		{"Redis CPU for a check, µs", ourCheck, theirCheck, func(r result) float64 { return r.redisMicros }},
+		{"Redis CPU for a check, µs", ourCheck, theirCheck, redisCPU},
+		{"The floor: Redis CPU for the reads and writes alone, µs", floor(usual), theirCheck, redisCPU},
 		{"Against go-redis/redis_rate, checks/s", ourCheck, under(usual, callers, rival(redisRate)), perSecond},
 		{"Against ulule/limiter, checks/s", ourCheck, under(usual, callers, rival(ulule)), perSecond},
 		{"Under the whole default policy, checks/s", under(usual, callers, ours(standard, true, checkOnly)), theirCheck, perSecond},
 		{"Check and success report, default policy, logins/s", under(usual, callers, ours(standard, true, wholeLogin)), theirCheck, perSecond},
 		{"One caller, median µs", under(usual[:20_000], 1, onRedis), under(usual[:20_000], 1, script), func(r result) float64 { return r.medianMicros }},
+		{"`POST /check` against a bare Gin handler, requests/s", under(usual, callers, ours(basic, true, postCheck)), under(usual, callers, rival(bareGin)), perSecond},
 		{"A flood from 200 refused names, checks/s", under(flood, callers, onRedis), under(flood, callers, script), perSecond},
 		{"Redis memory, 20 attempts an address, bytes an attempt", memoryOf(onRedis), memoryOf(script), func(r result) float64 { return r.bytes }},
 		{"Embedded store with persistence, checks/s", under(usual, callers, ours(basic, false, checkOnly)), theirCheck, perSecond},

@@ -51,7 +51,7 @@ func (r *rig) cpuSeconds() float64 {
 
 // newGuard has the defaults of a real one, on Redis or else with a data folder.
 func (r *rig) newGuard(policy guard.Policy, onRedis bool) *guard.Guard {
-	config := guard.Config{Policy: &policy, Secret: testkit.Secret, Logger: slog.New(slog.DiscardHandler)}
+	config := guard.Config{Policy: &policy, Secret: testkit.Secret, Logger: slog.New(slog.DiscardHandler), MaxMemory: 8 << 30}
 	if onRedis {
 		config.Redis = r.client
 	} else {

@@ -4,16 +4,15 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/netip"
+	"os"
+	"strings"
 
-	"github.com/authguard/authguard/dimensions"
 	"github.com/authguard/authguard/guard"
 )
 
 const (
 	names   = 200_000
 	callers = 64
-	// outOfReach is a global limit that no run can fill.
-	outOfReach = 100_000_000
 )
 
 type login struct {
@@ -39,16 +38,17 @@ func draw(count, people int) []login {
 	return logins
 }
 
-// raised puts a policy's global limit out of reach.
-func raised(policy guard.Policy) guard.Policy {
-	for i, rule := range policy.Rules {
-		if rule.By == dimensions.Global {
-			policy.Rules[i].Limit = outOfReach
-		}
-	}
-	return policy
-}
+// standardYAML is the built-in policy with its global limit out of reach.
+func standardYAML() string { return raised(guard.DefaultPolicyYAML) }
+
+func standardPolicy() guard.Policy { return parse(standardYAML()) }
 
 func basicPolicy() guard.Policy {
-	return raised(must(guard.LoadPolicy("../examples/policies/basic.yaml")))
+	return parse(raised(string(must(os.ReadFile("../examples/policies/basic.yaml")))))
 }
+
+func raised(policy string) string {
+	return strings.Replace(policy, "by: global, limit: 8000", "by: global, limit: 100000000", 1)
+}
+
+func parse(policy string) guard.Policy { return must(guard.ParsePolicy("bench", []byte(policy))) }

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/netip"
+
+	"github.com/gin-gonic/gin"
+	"github.com/redis/go-redis/v9"
+	"github.com/valyala/fasthttp"
+
+	"github.com/authguard/authguard/guard"
+	"github.com/authguard/authguard/guard/ginguard"
+	"github.com/authguard/authguard/guard/httpguard"
+	"github.com/authguard/authguard/internal/server"
+)
+
+// poster returns a checker that posts each login. Its client is a light one, since it shares the
+// machine with the server.
+func poster(url string, fill func(*fasthttp.Request, *login)) checker {
+	client := &fasthttp.Client{MaxConnsPerHost: 4096}
+	return func(_ context.Context, l *login) (bool, error) {
+		request, response := fasthttp.AcquireRequest(), fasthttp.AcquireResponse()
+		defer fasthttp.ReleaseRequest(request)
+		defer fasthttp.ReleaseResponse(response)
+		request.SetRequestURI(url)
+		request.Header.SetMethod(http.MethodPost)
+		request.Header.SetContentType("application/json")
+		fill(request, l)
+		if err := client.Do(request, response); err != nil {
+			return false, err
+		}
+		if bytes.Contains(response.Body(), []byte(`"degraded"`)) {
+			return false, errDegraded
+		}
+		if status := response.StatusCode(); status != http.StatusOK && status != http.StatusTooManyRequests {
+			return false, fmt.Errorf("status %d: %s", status, response.Body())
+		}
+		return response.StatusCode() == http.StatusOK, nil
+	}
+}
+
+func asCheck(request *fasthttp.Request, l *login) {
+	request.SetBodyString(`{"user":"` + l.User + `","ip":"` + l.ip + `","device":"` + l.Device + `"}`)
+}
+
+func asLogin(request *fasthttp.Request, l *login) {
+	request.SetBodyString(`{"username":"` + l.User + `","password":"correct-horse"}`)
+	request.Header.Set("X-Forwarded-For", l.ip)
+	request.Header.Set(httpguard.FingerprintHeader, l.Device)
+}
+
+// serve returns the handler's URL. It serves until the program ends.
+func serve(handler http.Handler) string {
+	listener := must(net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}))
+	go func() { check(server.Serve(context.Background(), listener, handler, slog.Default())) }()
+	return "http://" + listener.Addr().String()
+}
+
+func postCheck(g *guard.Guard) checker {
+	return poster(serve(server.Routes(server.Config{Guard: g, Metrics: http.NotFoundHandler()}))+"/check", asCheck)
+}
+
+// bareGin is the least that puts a limiter behind HTTP: no validation, no problem body, no metrics.
+func bareGin(client *redis.Client, rules []guard.Rule) checker {
+	decide := sortedSet(client, rules)
+	gin.SetMode(gin.ReleaseMode)
+	router := gin.New()
+	router.POST("/check", func(c *gin.Context) {
+		var body struct{ User, IP, Device string }
+		check(c.ShouldBindJSON(&body))
+		if must(decide(c.Request.Context(), &login{Attempt: guard.Attempt{User: body.User, Device: body.Device}, ip: body.IP})) {
+			c.JSON(http.StatusOK, gin.H{"allowed": true})
+		} else {
+			c.JSON(http.StatusTooManyRequests, gin.H{"allowed": false})
+		}
+	})
+	return poster(serve(router)+"/check", asCheck)
+}
+
+func behindLoopback() httpguard.Config {
+	return httpguard.Config{TrustedProxies: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}}
+}
+
+func ginLogin(g *guard.Guard) checker {
+	gin.SetMode(gin.ReleaseMode)
+	router := gin.New()
+	router.POST("/", ginguard.New(g, behindLoopback()), func(c *gin.Context) { ginguard.From(c).Succeed(c.Writer) })
+	return poster(serve(router), asLogin)
+}
+
+func plainLogin(g *guard.Guard) checker {
+	succeed := func(w http.ResponseWriter, r *http.Request) { httpguard.From(r).Succeed(w) }
+	return poster(serve(httpguard.New(g, behindLoopback()).Wrap(http.HandlerFunc(succeed))), asLogin)
+}
