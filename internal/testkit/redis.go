@@ -36,9 +36,7 @@ func StartRedis(tb testing.TB, arguments ...string) *Redis {
 	tb.Helper()
 	Require(tb, "install it, for instance with `apt-get install redis-server` or `brew install redis`", RedisProgram())
 	server, err := LaunchRedis(tb.TempDir(), arguments...)
-	if err != nil {
-		tb.Fatal(err)
-	}
+	must(tb, err)
 	tb.Cleanup(server.Kill)
 	return server
 }
@@ -61,12 +59,33 @@ func LaunchRedis(dir string, arguments ...string) (server *Redis, err error) {
 
 // FreePort returns a loopback port that was free a moment ago.
 func FreePort() (int, error) {
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	listener, port, err := listenOnLoopback()
 	if err != nil {
 		return 0, err
 	}
+	return port, listener.Close()
+}
+
+func freePort(tb testing.TB) int {
+	tb.Helper()
+	port, err := FreePort()
+	must(tb, err)
+	return port
+}
+
+func listenOnLoopback() (listener net.Listener, port int, err error) {
+	if listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+		return nil, 0, err
+	}
 	address, _ := listener.Addr().(*net.TCPAddr)
-	return address.Port, listener.Close()
+	return listener, address.Port, nil
+}
+
+func must(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
 }
 
 // Start starts the server, on the same port and files if it was killed, and waits until it serves.
@@ -75,7 +94,7 @@ func (r *Redis) Start() error {
 	if err := os.WriteFile(logFile, nil, 0o600); err != nil {
 		return err
 	}
-	settings := []string{"--bind", "127.0.0.1", "--port", strconv.Itoa(r.Port), "--dir", r.Dir, "--save", "", "--logfile", logFile}
+	settings := []string{"--bind", "127.0.0.1", "--port", strconv.Itoa(r.Port), "--dir", r.Dir, "--save", "", "--repl-diskless-sync-delay", "0", "--logfile", logFile}
 	// A configuration file, which a Sentinel needs, must come first.
 	arguments := append(settings, r.arguments...)
 	if len(r.arguments) > 0 && !strings.HasPrefix(r.arguments[0], "--") {
