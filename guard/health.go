@@ -71,6 +71,10 @@ func (g *Guard) examine(ctx context.Context, last Health) Health {
 	}
 
 	health.Store = "redis"
+	// A silent server would hold one more of the client's connections each time.
+	if health.Outage != nil && !errors.Is(health.Outage, slidinglog.ErrFull) {
+		return health
+	}
 	ctx, cancel := context.WithTimeout(ctx, g.config.Timeout)
 	defer cancel()
 	// Many managed servers and ACLs hide INFO, so its failure is no fault.

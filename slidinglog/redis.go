@@ -48,8 +48,11 @@ type redisTable struct {
 	lanes, spareLanes chan string
 	breaker           *gobreaker.TwoStepCircuitBreaker[struct{}]
 	calls             atomic.Int64
-	lastAnswer        atomic.Pointer[time.Time]
-	lastFailure       atomic.Pointer[error]
+	// silentSince is when the first call since the last answer was sent, or nil if none has been.
+	silentSince atomic.Pointer[time.Time]
+	// roundTrip is the nanoseconds that the last answer took.
+	roundTrip   atomic.Int64
+	lastFailure atomic.Pointer[error]
 }
 
 // Table prepares a plan, without talking to Redis. Tables of one prefix and realm share their counts.
@@ -66,7 +69,6 @@ func (r *Redis) Table(plan Plan) *Table {
 		breaker: gobreaker.NewTwoStepCircuitBreaker[struct{}](gobreaker.Settings{
 			Timeout:     retryAfterTrip,
 			ReadyToTrip: func(counts gobreaker.Counts) bool { return counts.ConsecutiveFailures >= failuresToTrip },
-			IsExcluded:  func(err error) bool { return errors.Is(err, ErrOverloaded) },
 		}),
 	}
 	for n := range t.scripts {
@@ -74,7 +76,6 @@ func (r *Redis) Table(plan Plan) *Table {
 			return redis.NewScript(table.layout.script(needs(n), options) + "return run(thePlan, KEYS, ARGV[1])\n")
 		})
 	}
-	t.lastAnswer.Store(&time.Time{})
 	table.dispatch = t.dispatch
 	return table
 }
@@ -82,7 +83,8 @@ func (r *Redis) Table(plan Plan) *Table {
 // dispatch spares a lone caller two changes of goroutine if the call cannot keep him past his deadline.
 func (t *redisTable) dispatch(caller context.Context, b *batch) {
 	deadline := time.Now().Add(t.Timeout)
-	if own, has := caller.Deadline(); t.table.waiting.Load() == 1 && t.clientKeepsDeadlines() && (!has || own.After(deadline)) {
+	isAlone := t.table.waiting.Load() == 1 && len(t.lanes) > 0
+	if own, has := caller.Deadline(); isAlone && t.clientKeepsDeadlines() && (!has || own.After(deadline)) {
 		t.send(b, deadline)
 	} else {
 		go t.send(b, deadline) //nolint:gosec // A batch serves many callers, and must outlive its first.
@@ -103,45 +105,61 @@ func newLanes(namespace string, count int) chan string {
 }
 
 // send finishes the batch by the deadline, though the client may hold it much longer.
+//
+// The call itself has the whole timeout, however much of the batch's went in the queue. Otherwise a
+// long queue would cut every call short, and a Redis that is only slow would look like one that is gone.
 func (t *redisTable) send(b *batch, deadline time.Time) {
-	ctx, cancel := context.WithDeadline(context.Background(), deadline)
-	defer cancel()
-
-	lane, home := t.takeLane(ctx)
+	lane, home := t.takeLane(deadline)
 	if t.table.waiting.Load() > 1 {
 		runtime.Gosched() // Callers that the last reply woke are about to join.
 	}
 	operations := t.table.seal(b)
 	if home == nil {
-		b.finish(nil, t.lateness(time.Now()))
+		b.finish(nil, t.lateness(nil))
 		return
 	}
-	tellBreaker, err := t.breaker.Allow()
+	sent := time.Now()
+	tellBreaker, err := t.admit(deadline.Sub(sent))
 	if err != nil {
 		home <- lane
-		b.finish(nil, t.outage())
+		b.finish(nil, err)
 		return
 	}
 
-	sent := time.Now()
+	t.silentSince.CompareAndSwap(nil, &sent)
+	ctx, cancel := context.WithDeadline(context.Background(), sent.Add(t.Timeout))
+	defer cancel()
 	var once sync.Once
 	end := func(replies []reply, err error) {
 		once.Do(func() {
-			if err != nil && !time.Now().Before(deadline) {
-				err = t.lateness(sent)
-			}
-			t.record(err, len(operations), sent)
+			err = t.record(err, len(operations), time.Since(sent))
 			tellBreaker(err)
 			home <- lane
 			b.finish(replies, err)
 		})
 	}
-	defer context.AfterFunc(ctx, func() { end(nil, ctx.Err()) })()
+	defer time.AfterFunc(deadline.Sub(sent), func() {
+		b.finish(nil, t.lateness(&sent))
+		<-ctx.Done()
+		end(nil, ctx.Err())
+	}).Stop()
 	end(t.call(ctx, lane, operations, t.isBlocking.Load()))
 }
 
+// admit says why a batch with this much time left is not to be sent. One whose answer would come too
+// late would only count attempts that were turned away, and keep the lane from those who can use it.
+func (t *redisTable) admit(timeLeft time.Duration) (tellBreaker func(error), err error) {
+	if timeLeft < min(time.Duration(t.roundTrip.Load())*3/2, t.mostOfTimeout()) {
+		return nil, t.lateness(nil)
+	}
+	if tellBreaker, err = t.breaker.Allow(); err != nil {
+		return nil, *t.lastFailure.Load()
+	}
+	return tellBreaker, nil
+}
+
 // takeLane returns a lane and where to put it back, or nil if none came free in time.
-func (t *redisTable) takeLane(ctx context.Context) (lane string, home chan string) {
+func (t *redisTable) takeLane(deadline time.Time) (lane string, home chan string) {
 	select {
 	case lane = <-t.lanes:
 		return lane, t.lanes
@@ -157,9 +175,11 @@ func (t *redisTable) takeLane(ctx context.Context) (lane string, home chan strin
 		case lane = <-spareLanes:
 			return lane, spareLanes
 		case <-patience.C:
+			if spareLanes != nil {
+				return "", nil
+			}
 			spareLanes = t.spareLanes
-		case <-ctx.Done():
-			return "", nil
+			patience.Reset(time.Until(deadline))
 		}
 	}
 }
@@ -188,33 +208,47 @@ func (t *redisTable) call(ctx context.Context, lane string, operations []*operat
 		return t.call(ctx, lane, operations, true)
 	case redis.HasErrorPrefix(err, "SECRET"):
 		return nil, fmt.Errorf("%w (see the key %s)", ErrOtherSecret, t.table.claimKey)
+	case errors.Is(err, redis.Nil): // The script never returns nil.
+		return nil, fmt.Errorf("no Sentinel knows a master of that name: %w", err)
 	}
 	return nil, err
 }
 
-func (t *redisTable) record(err error, operations int, sent time.Time) {
-	now := time.Now()
-	if err == nil {
-		t.lastAnswer.Store(&now)
-	} else if !errors.Is(err, ErrOverloaded) {
-		t.lastFailure.Store(&err)
-	}
+// record takes note of how a call ended, and returns its error as callers should see it.
+func (t *redisTable) record(err error, operations int, took time.Duration) error {
 	if t.OnCall != nil {
-		t.OnCall(operations, now.Sub(sent))
+		t.OnCall(operations, took)
 	}
+	if err == nil {
+		t.silentSince.Store(nil)
+		t.roundTrip.Store(int64(took))
+		return nil
+	}
+	if took >= t.Timeout {
+		err = t.silence()
+	}
+	t.lastFailure.Store(new(err))
+	// A client whose call runs out of time on a dead master would keep to it for a minute.
+	if cluster, ok := t.Client.(*redis.ClusterClient); ok {
+		cluster.ReloadState(context.Background())
+	}
+	return err
 }
 
-// lateness says whose fault it is that a batch is out of time. It is Redis's only if Redis left
-// this call, or all calls, unanswered for nearly the whole timeout. Otherwise the queue used it up.
-func (t *redisTable) lateness(sent time.Time) error {
-	if max(time.Since(sent), time.Since(*t.lastAnswer.Load())) < t.Timeout*8/10 {
-		return ErrOverloaded
+// lateness says whose fault it is that a batch is out of time. It is Redis's only if Redis has left
+// the batch's own call, or all calls, unanswered for most of the timeout. Otherwise it is the queue's.
+func (t *redisTable) lateness(sent *time.Time) error {
+	for _, since := range [...]*time.Time{sent, t.silentSince.Load()} {
+		if since != nil && time.Since(*since) >= t.mostOfTimeout() {
+			return t.silence()
+		}
 	}
-	return fmt.Errorf("redis gave no answer within %s", t.Timeout)
+	return ErrOverloaded
 }
 
-// outage returns what opened the circuit breaker.
-func (t *redisTable) outage() error { return *t.lastFailure.Load() }
+func (r *Redis) mostOfTimeout() time.Duration { return r.Timeout * 8 / 10 }
+
+func (r *Redis) silence() error { return fmt.Errorf("redis gave no answer within %s", r.Timeout) }
 
 // scriptTime is never zero, which would mean Redis's own clock.
 func scriptTime(t time.Time) int64 { return max(t.UnixMilli(), 1) }
