@@ -24,7 +24,9 @@ local function timeAhead(log)
   return time and time >= now and time < now + 3e11 and text
 end
 
-local function run(callPlan, callKeys, argument)
+-- A call that is refused its first write is run again with isFull. Nothing is written then, so each
+-- operation is decided on what is stored, as if the others were not there.
+local function run(callPlan, callKeys, argument, isFull)
   local RECEIPT, CLAIM, ANY_BLOCK, LAST_RECOVERY = 1, 2, 3, 4
   local CLAIM_RENEWAL, CLAIM_TTL = 3600000, '86400000'
   local callNumber, time, fetchCount, marksPassed, firstOperation = read('>I6I6I2B', argument)
@@ -39,36 +41,52 @@ local function run(callPlan, callKeys, argument)
 
   local receipt, claim = textOf[RECEIPT], textOf[CLAIM]
   local lastNumber = receipt and #receipt > 6 and read('>I6', receipt) or 0
+  local claimAge = claim and #claim == 6 + #plan.secret and now - read('>I6', claim)
+  local isClaimed = claimAge and claimAge < 3e11 and claimAge > -3e11 -- Any other value is foreign.
   local isBlocking = timeAhead(ANY_BLOCK)
-  if lastNumber == callNumber then
-    return sub(receipt, 7)
-  elseif lastNumber > callNumber and lastNumber - callNumber < 1e9 then
-    return { err = 'STALE the caller gave up on this call' }
-  elseif claim and #claim == 6 + #plan.secret and sub(claim, 7) ~= plan.secret then
+  if lastNumber >= callNumber and sub(receipt, 7, 7) == '\1' then
+    return lastNumber == callNumber and sub(receipt, 7) or { err = 'STALE the caller gave up on this call' }
+  elseif isClaimed and sub(claim, 7) ~= plan.secret then
     return { err = 'SECRET these counts were made with another secret' }
   elseif isBlocking and not plan.blocks then
     return { err = 'BLOCKS a block is in force, so the call needs their keys' }
   end
 
   local reply, kinds, layout, slots = { isBlocking and '\1\1' or '\1\0', timeAhead(LAST_RECOVERY) or nowBytes }, plan.kinds, plan.layout, plan.slots
+  local stored = isFull and { __index = textOf }
   for start = firstOperation - 1, #argument - 1, plan.operationLength do
+    if isFull then
+      textOf, sizeOf, tailOf = setmetatable({}, stored), {}, {}
+    end
     local fields = { read(layout, argument, start + 1) }
     operationStart, positions = start, fields
     reply[#reply + 1] = kinds[fields[slots + 1]](fields[slots + 2], fields[slots + 3] == 1, fields[slots + 4], fields[slots + 5], fields[slots + 6])
   end
   reply = table.concat(reply)
+  if isFull then
+    return '\0' .. sub(reply, 2)
+  end
 
   local firstChanged = CLAIM
   while firstChanged <= #keys and not isChanged[firstChanged] do
     firstChanged = firstChanged + 1
   end
   if plan.receiptTTL and firstChanged <= #keys then
+    if isChanged[CLAIM] then
+      -- Only a claim asks, so that a missing permission shows at the start and not half way through a call.
+      local key = keys[CLAIM]
+      for _, command in ipairs({ { 'GETRANGE', key, 0, 0 }, { 'STRLEN', key }, { 'SET', key, '' }, { 'APPEND', key, '' }, { 'PEXPIRE', key, 1 }, { 'DEL', key } }) do
+        if not redis.acl_check_cmd(unpack(command)) then
+          return { err = 'NOPERM this user may not run ' .. command[1] .. ' on ' .. key }
+        end
+      end
+    end
     -- A full Redis refuses only a script's first write, so that one must be a write that grows it.
     local failure = redis.pcall('SET', keys[RECEIPT], sub(argument, 1, 6) .. reply, 'PX', plan.receiptTTL).err
     if failure then
-      return string.find(failure, 'OOM', 1, true) and '\0' .. sub(reply, 2) or { err = failure }
+      return string.find(failure, 'OOM', 1, true) and run(plan, keys, argument, true) or { err = failure }
     end
-    if not claim or #claim ~= 6 + #plan.secret or now - read('>I6', claim) > CLAIM_RENEWAL then
+    if not isClaimed or claimAge > CLAIM_RENEWAL then
       call('SET', keys[CLAIM], nowBytes .. plan.secret, 'PX', CLAIM_TTL)
     end
   end
