@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -96,9 +97,9 @@ func (r *Redis) Start() error {
 	}
 	settings := []string{"--bind", "127.0.0.1", "--port", strconv.Itoa(r.Port), "--dir", r.Dir, "--save", "", "--repl-diskless-sync-delay", "0", "--logfile", logFile}
 	// A configuration file, which a Sentinel needs, must come first.
-	arguments := append(settings, r.arguments...)
+	arguments := slices.Concat(settings, r.arguments)
 	if len(r.arguments) > 0 && !strings.HasPrefix(r.arguments[0], "--") {
-		arguments = append(append([]string{r.arguments[0]}, settings...), r.arguments[1:]...)
+		arguments = slices.Concat(r.arguments[:1], settings, r.arguments[1:])
 	}
 	process, exited := exec.CommandContext(context.Background(), RedisProgram(), arguments...), make(chan struct{})
 	var output strings.Builder
