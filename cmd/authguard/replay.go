@@ -68,7 +68,7 @@ func (c *replayCommand) Run(ctx context.Context, cli *kong.Context) error {
 
 	switch {
 	case c.Decisions:
-		defer fmt.Fprint(cli.Stderr, replay.Caveats(log.Facts))
+		defer fmt.Fprint(cli.Stderr, log.Caveats())
 	case c.JSON:
 		err = summary.WriteJSON(out)
 	default:

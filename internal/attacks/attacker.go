@@ -15,7 +15,7 @@ import (
 // Effort is counted, not timed, so that every machine gives the same figures. Its unit is one rule
 // judged, or one entry that a rule looks through.
 const (
-	effortPerFigure = 1_500_000
+	effortPerFigure = 1_200_000
 	effortPerCall   = 20
 	effortPerGuard  = 5_000
 	// realmsInFull is how many realms get all of that effort. More than these share it.

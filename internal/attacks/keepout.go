@@ -51,12 +51,16 @@ func (a attacker) keepOut(ctx context.Context) (KeepOut, error) {
 
 // search doubles the addresses until they are enough, and then halves the gap.
 func (a attacker) search(ctx context.Context, byFlood bool, most int) (KeepOut, error) {
-	// The attacker is given the longest window of the rules that he could fill, to fill it in.
+	// The attacker is given the longest window of the rules that he could fill, to fill it in. A token bucket
+	// refills meanwhile, so for that he has a day more.
 	var headStart time.Duration
 	for _, rule := range a.policy.Rules {
 		row, _ := rule.By.Row()
 		if rule.Action == guard.Deny && (byFlood && row.Shared || !byFlood && rule.By == dimensions.User) {
-			headStart = max(headStart, rule.Window, time.Duration(float64(rule.Window)*float64(rule.Burst)/float64(rule.Limit)))
+			if rule.Algorithm == guard.TokenBucket {
+				rule.Window += day
+			}
+			headStart = max(headStart, rule.Window)
 		}
 	}
 	found := KeepOut{ByFlood: byFlood, IsImpossible: headStart == 0}

@@ -8,15 +8,11 @@ package loginlog
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"time"
 
 	"github.com/authguard/authguard/dimensions"
 )
-
-const problemsKept = 5
 
 // Options say what a log does not say itself. The zero value suits most logs.
 type Options struct {
@@ -33,32 +29,6 @@ type Options struct {
 	// OnLine, if set, is called for each line of each reading.
 	OnLine func()
 }
-
-// Facts is what is known of a log once it has been read.
-type Facts struct {
-	Format    Format    `json:"format"`
-	First     time.Time `json:"first"`
-	Last      time.Time `json:"last"`
-	Attempts  int       `json:"attempts"`
-	Failures  int       `json:"failures"`
-	Successes int       `json:"successes"`
-	// WithDevice and WithTenant count the attempts that have one.
-	WithDevice int `json:"with_device"`
-	WithTenant int `json:"with_tenant"`
-	// Unreadable counts the lines that were left out, and Problems has the first few.
-	Unreadable int       `json:"unreadable"`
-	Problems   []Problem `json:"problems"`
-	// Notes are sentences on what was assumed or rearranged.
-	Notes []string `json:"notes"`
-}
-
-// Problem is why a line could not be read. Whatever it quotes from the log is escaped.
-type Problem struct {
-	Line  int    `json:"line"`
-	Cause string `json:"cause"`
-}
-
-func (p Problem) String() string { return fmt.Sprintf("line %d: %s", p.Line, p.Cause) }
 
 // Log is a log that has been read and sorted. Close it when done.
 type Log struct {
@@ -127,41 +97,6 @@ func (l *Log) take(r record, calendar *calendar, folder *dimensions.Folder) {
 		l.count(entry)
 		l.sorter.add(entry)
 	}
-}
-
-func (f *Facts) count(entry Entry) {
-	if f.Attempts == 0 || entry.Time.Before(f.First) {
-		f.First = entry.Time
-	}
-	if entry.Time.After(f.Last) {
-		f.Last = entry.Time
-	}
-	f.Attempts++
-	if entry.Success {
-		f.Successes++
-	} else {
-		f.Failures++
-	}
-	if entry.Device != "" {
-		f.WithDevice++
-	}
-	if entry.Tenant != "" {
-		f.WithTenant++
-	}
-}
-
-func (f *Facts) whyEmpty() error {
-	switch {
-	case f.Unreadable > 0:
-		message := "no attempt could be read:"
-		for _, problem := range f.Problems {
-			message += "\n  " + problem.String()
-		}
-		return errors.New(message)
-	case f.Format == SSHD:
-		return errors.New(`no attempt found: this is a system log, but sshd has no "Failed password" or "Accepted password" line in it`)
-	}
-	return errors.New("no attempt found: the header has no rows below it")
 }
 
 // Each visits the attempts in time order, until visit returns an error. It can be called once.

@@ -108,7 +108,7 @@ func (s *sorter) notes() (notes []string) {
 
 func (s *sorter) close() {
 	s.cancel()
-	for range s.output { //nolint:revive // The output ends once the temporary file is gone.
+	for range s.output { // The output ends once the temporary file is gone.
 	}
 }
 

@@ -39,8 +39,8 @@ func newSource(input io.Reader) (*source, error) {
 
 func (s *source) close() {
 	if s.copy != nil {
-		s.copy.Close()
-		os.Remove(s.copy.Name())
+		_ = s.copy.Close()
+		_ = os.Remove(s.copy.Name())
 	}
 }
 

@@ -19,6 +19,8 @@ var (
 		`\d{4}-\d\d-\d\d(?:T[\d:.Z+-]+| [\d:.Z+-]+(?: [A-Z]{3,5}| [+-][\d:]+)?)|` +
 		`\d{10}\.\d+` +
 		`) (?:\S+ ){0,2}?(?:([^\s\[]+)(?:\[\d+\])?: |last message repeated (\d+) times?$)`)
+	// colorCode comes from grep or journalctl. sshd escapes any that a client sends.
+	colorCode     = regexp.MustCompile(`\x1b\[[\d;]*[mK]`)
 	rsyslogRepeat = regexp.MustCompile(`^message repeated (\d+) times: \[ ?(.*?) ?\]$`)
 	clientAddress = regexp.MustCompile(`^(\S+) port \d+(?: ssh2)?$`)
 )
@@ -27,6 +29,8 @@ var (
 type syslogLine struct{ time, program, message, repeats string }
 
 func splitSyslog(line string) (syslogLine, bool) {
+	// A crash leaves zeros in a log, and joined files may each have a byte order mark.
+	line = strings.Trim(colorCode.ReplaceAllString(line, ""), " \t\x00\ufeff")
 	match := syslogHead.FindStringSubmatch(line)
 	if match == nil {
 		return syslogLine{}, false
@@ -37,8 +41,7 @@ func splitSyslog(line string) (syslogLine, bool) {
 func readSSHD(lines *lines, visit func(record)) error {
 	previous := record{onlyTime: true}
 	for lines.next() {
-		// A crash leaves zeros in a log, and joined files may each have a byte order mark.
-		text := strings.Trim(lines.text(), " \t\x00\ufeff")
+		text := lines.text()
 		line, ok := splitSyslog(text)
 		switch {
 		case lines.isTooLong:

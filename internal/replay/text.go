@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/authguard/authguard/guard"
-	"github.com/authguard/authguard/internal/loginlog"
 	"github.com/authguard/authguard/internal/prose"
 )
 
@@ -24,24 +23,6 @@ func (s *Summary) Text() string {
 	return strings.Join(slices.DeleteFunc(sections, func(section string) bool { return section == "" }), "\n")
 }
 
-// Caveats returns lines on what was assumed about a log, and on what was left out of it.
-func Caveats(log loginlog.Facts) string {
-	var text strings.Builder
-	for _, note := range log.Notes {
-		fmt.Fprintln(&text, note)
-	}
-	if log.Unreadable > 0 {
-		fmt.Fprintf(&text, "%s could not be read:\n", prose.Count(log.Unreadable, "line"))
-	}
-	for _, problem := range log.Problems {
-		fmt.Fprintf(&text, "  %s\n", problem)
-	}
-	if more := log.Unreadable - len(log.Problems); more > 0 {
-		fmt.Fprintf(&text, "  and %s more\n", prose.Number(more))
-	}
-	return text.String()
-}
-
 func (s *Summary) heading() string {
 	log := s.Log
 	heading := fmt.Sprintf("%s from %s to %s: %s, %s.\n", prose.Count(log.Attempts, "attempt"),
@@ -49,7 +30,7 @@ func (s *Summary) heading() string {
 	if log.WithDevice == 0 {
 		heading += "The log names no devices, so everyone was a stranger.\n"
 	}
-	return heading + Caveats(log)
+	return heading + log.Caveats()
 }
 
 // row has a cell for each policy.
