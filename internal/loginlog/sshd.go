@@ -18,7 +18,7 @@ var (
 		`[A-Z][a-z]{2} +\d\d? \d\d:\d\d:[\d.]+(?: \d{4})?|` +
 		`\d{4}-\d\d-\d\d(?:T[\d:.Z+-]+| [\d:.Z+-]+(?: [A-Z]{3,5}| [+-][\d:]+)?)|` +
 		`\d{10}\.\d+` +
-		`) (?:\S+ ){0,2}?(?:([^\s\[]+)(?:\[\d+\])?: |last message repeated (\d+) times?$)`)
+		`) ((?:\S+ ){0,2}?)(?:([^\s\[]+)(?:\[\d+\])?: |last message repeated (\d+) times?$)`)
 	// colorCode comes from grep or journalctl. sshd escapes any that a client sends.
 	colorCode     = regexp.MustCompile(`\x1b\[[\d;]*[mK]`)
 	rsyslogRepeat = regexp.MustCompile(`^message repeated (\d+) times: \[ ?(.*?) ?\]$`)
@@ -35,7 +35,12 @@ func splitSyslog(line string) (syslogLine, bool) {
 	if match == nil {
 		return syslogLine{}, false
 	}
-	return syslogLine{time: match[1], program: match[2], repeats: match[3], message: line[len(match[0]):]}, true
+	stamp, host := match[1], match[2]
+	// A lone word in capitals before the program is a host, however like a zone it looks.
+	if last := strings.LastIndex(stamp, " "); host == "" && zoneName.MatchString(stamp[last+1:]) {
+		stamp = stamp[:last]
+	}
+	return syslogLine{time: stamp, program: match[3], repeats: match[4], message: line[len(match[0]):]}, true
 }
 
 func readSSHD(lines *lines, visit func(record)) error {
