@@ -36,7 +36,8 @@ func (p *replayProgress) beginReplay(decisions int) {
 
 func (p *replayProgress) begin(stage string, steps int) {
 	p.bar = progressbar.NewOptions(steps, progressbar.OptionSetWriter(p.out), progressbar.OptionSetDescription(stage),
-		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetSpinnerChangeInterval(0))
+		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetSpinnerChangeInterval(0),
+		progressbar.OptionShowIts(), progressbar.OptionSetItsString("lines"))
 }
 
 func (p *replayProgress) step() {
