@@ -76,6 +76,7 @@ func (l *layout) script(n needs, options scriptOptions) string {
 	add(n&needsReports != 0, "report")
 	add(n&needsTheRest != 0, "inspect")
 	add(n&needsTheRest != 0, "reset")
+	add(n&needsTheRest != 0, "claim")
 	add(true, "run")
 
 	var script strings.Builder

@@ -1,10 +1,4 @@
--- The rare operations: claims, resets and recoveries.
-
--- Has the call write its receipt and its claim, and nothing else.
-function perform.claim()
-  isChanged[2] = true
-  return answer(PASSED)
-end
+-- Resets and recoveries.
 
 -- Empties every log of counts that the operation has.
 function perform.reset()

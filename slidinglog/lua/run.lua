@@ -12,11 +12,6 @@
 -- The claim is a time (6) and a digest of the secret that the counts were made with.
 -- The embedded store has neither.
 
--- An array whose places are all there from the start fills much faster than one that must grow.
-local function blanks(count)
-  return { unpack(plan, 1, count) }
-end
-
 -- Returns a log of one time, if that time has not passed.
 local function timeAhead(log)
   local text = textOf[log]
@@ -24,11 +19,27 @@ local function timeAhead(log)
   return time and time >= now and time < now + 3e11 and text
 end
 
--- A call that is refused its first write is run again with isFull. Nothing is written then, so each
--- operation is decided on what is stored, as if the others were not there.
+-- Returns the answers. If Redis is full, nothing will be written, so each operation is decided on what
+-- is stored, as if the others were not there.
+local function performAll(firstOperation, isFull)
+  local answers, kinds, layout, slots = {}, plan.kinds, plan.layout, plan.slots
+  local stored = isFull and { __index = textOf }
+  for start = firstOperation - 1, #operations - 1, plan.operationLength do
+    if isFull then
+      textOf, sizeOf, tailOf = setmetatable({}, stored), {}, {}
+    end
+    local fields = { read(layout, operations, start + 1) }
+    local kind, track, flag = fields[slots + 1], fields[slots + 2], fields[slots + 3] == 1
+    operationStart, positions = start, fields
+    answers[#answers + 1] = kinds[kind](track, flag, fields[slots + 4], fields[slots + 5], fields[slots + 6])
+  end
+  return table.concat(answers)
+end
+
 local function run(callPlan, callKeys, argument, isFull)
   local RECEIPT, CLAIM, ANY_BLOCK, LAST_RECOVERY = 1, 2, 3, 4
   local CLAIM_RENEWAL, CLAIM_TTL = 3600000, '86400000'
+
   local callNumber, time, fetchCount, marksPassed, firstOperation = read('>I6I6I2B', argument)
   if time == 0 then
     local clock = call('TIME')
@@ -36,14 +47,15 @@ local function run(callPlan, callKeys, argument, isFull)
   end
   plan, operations, keys, now, nowBytes = callPlan, argument, callKeys, time, pack('>I6', time)
   plan.marksPassed = marksPassed > 0 and marksPassed or nil
-  textOf = call('MGET', unpack(keys, 1, fetchCount))
-  shapeOf, sizeOf, newestOf, isChanged, tailOf = blanks(#keys), blanks(#keys), blanks(#keys), blanks(#keys), {}
+  textOf, tailOf = call('MGET', unpack(keys, 1, fetchCount)), {}
+  -- An array that starts with a nil for each key fills much faster than one that must grow.
+  shapeOf, sizeOf = { unpack(tailOf, 1, #keys) }, { unpack(tailOf, 1, #keys) }
+  newestOf, isChanged = { unpack(tailOf, 1, #keys) }, { unpack(tailOf, 1, #keys) }
 
-  local receipt, claim = textOf[RECEIPT], textOf[CLAIM]
+  local receipt, claim, isBlocking = textOf[RECEIPT], textOf[CLAIM], timeAhead(ANY_BLOCK)
   local lastNumber = receipt and #receipt > 6 and read('>I6', receipt) or 0
   local claimAge = claim and #claim == 6 + #plan.secret and now - read('>I6', claim)
   local isClaimed = claimAge and claimAge < 3e11 and claimAge > -3e11 -- Any other value is foreign.
-  local isBlocking = timeAhead(ANY_BLOCK)
   if lastNumber >= callNumber and sub(receipt, 7, 7) == '\1' then
     return lastNumber == callNumber and sub(receipt, 7) or { err = 'STALE the caller gave up on this call' }
   elseif isClaimed and sub(claim, 7) ~= plan.secret then
@@ -52,39 +64,18 @@ local function run(callPlan, callKeys, argument, isFull)
     return { err = 'BLOCKS a block is in force, so the call needs their keys' }
   end
 
-  local reply, kinds, layout, slots = { isBlocking and '\1\1' or '\1\0', timeAhead(LAST_RECOVERY) or nowBytes }, plan.kinds, plan.layout, plan.slots
-  local stored = isFull and { __index = textOf }
-  for start = firstOperation - 1, #argument - 1, plan.operationLength do
-    if isFull then
-      textOf, sizeOf, tailOf = setmetatable({}, stored), {}, {}
-    end
-    local fields = { read(layout, argument, start + 1) }
-    operationStart, positions = start, fields
-    reply[#reply + 1] = kinds[fields[slots + 1]](fields[slots + 2], fields[slots + 3] == 1, fields[slots + 4], fields[slots + 5], fields[slots + 6])
-  end
-  reply = table.concat(reply)
-  if isFull then
-    return '\0' .. sub(reply, 2)
+  local reply = (isFull and '\0' or '\1') .. (isBlocking and '\1' or '\0') .. (timeAhead(LAST_RECOVERY) or nowBytes)
+    .. performAll(firstOperation, isFull)
+  if isFull or not next(isChanged) then
+    return reply
   end
 
-  local firstChanged = CLAIM
-  while firstChanged <= #keys and not isChanged[firstChanged] do
-    firstChanged = firstChanged + 1
-  end
-  if plan.receiptTTL and firstChanged <= #keys then
-    if isChanged[CLAIM] then
-      -- Only a claim asks, so that a missing permission shows at the start and not half way through a call.
-      local key = keys[CLAIM]
-      for _, command in ipairs({ { 'GETRANGE', key, 0, 0 }, { 'STRLEN', key }, { 'SET', key, '' }, { 'APPEND', key, '' }, { 'PEXPIRE', key, 1 }, { 'DEL', key } }) do
-        if not redis.acl_check_cmd(unpack(command)) then
-          return { err = 'NOPERM this user may not run ' .. command[1] .. ' on ' .. key }
-        end
-      end
-    end
+  if plan.receiptTTL then
     -- A full Redis refuses only a script's first write, so that one must be a write that grows it.
-    local failure = redis.pcall('SET', keys[RECEIPT], sub(argument, 1, 6) .. reply, 'PX', plan.receiptTTL).err
+    local failure = isChanged[CLAIM] and missingPermission(keys[CLAIM])
+      or redis.pcall('SET', keys[RECEIPT], sub(argument, 1, 6) .. reply, 'PX', plan.receiptTTL).err
     if failure then
-      return string.find(failure, 'OOM', 1, true) and run(plan, keys, argument, true) or { err = failure }
+      return string.find(failure, 'OOM command', 1, true) and run(plan, keys, argument, true) or { err = failure }
     end
     if not isClaimed or claimAge > CLAIM_RENEWAL then
       call('SET', keys[CLAIM], nowBytes .. plan.secret, 'PX', CLAIM_TTL)
