@@ -38,6 +38,7 @@ func (p *replayProgress) begin(stage string, steps int) {
 	p.bar = progressbar.NewOptions(steps, progressbar.OptionSetWriter(p.out), progressbar.OptionSetDescription(stage),
 		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetSpinnerChangeInterval(0),
 		progressbar.OptionShowIts(), progressbar.OptionSetItsString("lines"))
+	p.bar.StartWithoutRender()
 }
 
 func (p *replayProgress) step() {
