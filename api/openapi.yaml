@@ -584,11 +584,13 @@ components:
       description: How full a global rule is for strangers.
       type: object
       additionalProperties: false
-      required: [rule, used, capacity]
+      required: [rule, used, capacity, window]
       properties:
         rule: {type: string}
         used: {type: integer}
         capacity: {type: integer}
+        window: {type: string}
+        reserve: {type: integer}
 
     Instance:
       type: object

@@ -26,7 +26,7 @@ var errWrongAdminKey = errors.New("the server does not take the key in " + admin
 
 // adminClient is the flags that every operator's command has, and its way to the server.
 type adminClient struct {
-	Server *url.URL `default:"http://127.0.0.1:8080" help:"Any instance of the fleet."`
+	Server *url.URL `default:"http://127.0.0.1:8080" placeholder:"URL" help:"Any instance of the fleet. Default: ${default}."`
 	JSON   bool     `help:"Print JSON, one value a line."`
 
 	// session is sent in place of the key once there is one.

@@ -68,7 +68,7 @@ func verdict(s server.Standing) (text string) {
 	case s.RetryAfter == 0:
 		text = "on the policy's block list, and only the policy can lift that."
 	default:
-		text = fmt.Sprintf("an operator blocked the %s for another %s.", s.Dimension, wait)
+		text = fmt.Sprintf("an operator blocked this %s for another %s.", s.Dimension, wait)
 	}
 	if s.Degraded {
 		text += " Redis is down: this is only what one instance knows."

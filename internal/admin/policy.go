@@ -55,6 +55,8 @@ type Cap struct {
 	Rule     string `json:"rule"`
 	Used     int    `json:"used"`
 	Capacity int    `json:"capacity"`
+	Window   string `json:"window"`
+	Reserve  int    `json:"reserve,omitzero"`
 }
 
 type (
@@ -109,7 +111,10 @@ func (h *Handler) measureCaps(ctx context.Context, realms []Realm) {
 			}
 			standing, _ := h.guard.Remaining(ctx, nobody) // The store's health tells of a failure.
 			for _, left := range standing.Rules {
-				realm.Caps = append(realm.Caps, Cap{Rule: left.Rule.Name, Used: left.Capacity - left.Remaining, Capacity: left.Capacity})
+				realm.Caps = append(realm.Caps, Cap{
+					Rule: left.Rule.Name, Used: left.Capacity - left.Remaining, Capacity: left.Capacity,
+					Window: guard.FormatDuration(left.Rule.Window), Reserve: left.Rule.Reserve,
+				})
 			}
 		})
 	}

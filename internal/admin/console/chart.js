@@ -30,7 +30,7 @@ function plot(title, stacks) {
 
 // roundUp gives a top of the scale whose half is a whole, round number too.
 function roundUp(peak) {
-  const step = 2 * 10 ** Math.max(0, Math.floor(Math.log10(peak / 2)));
+  const step = 2 * 10 ** Math.max(0, Math.floor(Math.log10(peak / 5)));
   return Math.max(1, Math.ceil(peak / step)) * step;
 }
 
@@ -44,7 +44,7 @@ function showChosen() {
   fill("totals",
     figure(number(allowed), "allowed"),
     figure(number(allRefused), "refused"),
-    figure(percent(allRefused / (allowed + allRefused) || 0), "of all refused"));
+    figure(percent(allRefused / (allowed + allRefused) || 0), "refusal rate"));
   fill("legend", Object.keys(status.total.refused).sort().map((cause) =>
     h("li", h(`i.by-${cause}`), `${cause} `, h("b", number(refused[cause] ?? 0)))));
   for (const bars of chart.querySelectorAll(".bars")) {

@@ -67,11 +67,13 @@ async function ask(question) {
 
 function show({ kind, target, from }, standing) {
   const [tone, title, reason] = judge(standing);
-  fill("verdict",
-    h("h2", name(target[kind]), h(`span.pill.${tone}`, title)),
+  fill("verdict", name(target[kind]), h(`span.pill.${tone}`, title));
+  fill("reasons",
     h("p.hint", from && `from ${from} `, target.tenant && ["in tenant ", name(target.tenant), " "], target.realm && `in realm ${target.realm}`),
-    h("p", { ariaLive: "off" }, reason),
-    kind === "user" && !from && h("p.hint", "Give the address too, to see the rules that count by it."),
+    h("p", reason),
+    kind === "user" && standing.dimension === "ip" && h("p", "It is the address that is refused: look that up to change it."),
+    kind === "user" && h("p.hint", "Trusted devices have counts of their own, which a reset clears too.",
+      !from && " Give an address to see the rules that count by it."),
     standing.degraded && h("p.error", "Redis is down: this is only what this instance knows."));
 
   // A global rule says nothing about one customer, unless it is what refuses her.
@@ -88,8 +90,8 @@ function describeBudget({ name, action, limit, remaining, retry_after }) {
 
 function judge({ code, rule, dimension, challenge, remaining, retry_after }) {
   if (!code) return ["good", "Can log in", remaining === undefined ? "No rule limits this alone." : `${plural(remaining, "attempt")} left.`];
-  if (challenge) return ["warn", "Must pass a challenge", `${rule} asks for one for another ${wait(retry_after)}.`];
-  if (rule) return ["bad", "Locked out", `${rule} refuses for another ${wait(retry_after)}.`];
+  if (challenge) return ["warn", "Must pass a challenge", `The rule ${rule} asks for one for another ${wait(retry_after)}.`];
+  if (rule) return ["bad", "Locked out", `The rule ${rule} refuses for another ${wait(retry_after)}.`];
   if (!retry_after) return ["bad", "Blocked", "The address is on the policy's block list, and only the policy can lift that."];
   return ["bad", "Blocked", `An operator blocked this ${dimension === "ip" ? "address" : dimension} for another ${wait(retry_after)}.`];
 }

@@ -6,7 +6,7 @@ import { moment, number, plural } from "./format.js";
 export function showPolicy({ file, loaded_at, realms }) {
   fill("policy-source", file ? `${file}, loaded ${moment(loaded_at)}` : "built in");
   const most = Math.max(1, ...realms.flatMap((realm) => [...realm.rules, ...realm.trusted_rules].map(({ hits }) => hits)));
-  const rulesTable = (title, rules) => rules.length && table([title, "Limit", "Hits in 10 min"], rules.map((rule) => describeRule(rule, most)));
+  const rulesTable = (title, rules) => rules.length && table([title, "Limit", "Hits, 10 min"], rules.map((rule) => describeRule(rule, most)));
 
   fill("policy", realms.map((realm) => [
     realms.length > 1 && h("h3", `Realm ${realm.name}`),

@@ -39,8 +39,7 @@ export function showVitals({ store, policy, instances, degraded }) {
   fill("instances", instances.map(({ name, checks }) => entry(name, number(checks))));
 }
 
-function describeCap({ rule, used, capacity }, realm) {
-  const { window, reserve } = realm.rules.find(({ name }) => name === rule);
+function describeCap({ rule, used, capacity, window, reserve }, realm) {
   return h("div.cap",
     h("p", h("span", realm.name === "default" ? rule : `${realm.name} / ${rule}`), h("strong", percent(used / capacity))),
     fullness(used / capacity),
