@@ -70,13 +70,13 @@ func (c *client) check(user, ip string) answer {
 }
 
 // post also holds a body that the service takes against the description.
-func (c *client) post(path string, body fields) answer {
+func (c *client) post(path string, body fields, headers ...string) answer {
 	c.t.Helper()
 	text, err := json.Marshal(body)
 	if err != nil {
 		c.t.Fatal(err)
 	}
-	got := c.send(http.MethodPost, path, string(text))
+	got := c.send(http.MethodPost, path, string(text), headers...)
 	if got.status == http.StatusOK {
 		schema := c.description.Paths.Find(path).Post.RequestBody.Value.Content.Get("application/json").Schema.Value
 		if err := schema.VisitJSON(map[string]any(body), openapi3.EnableJSONSchema2020()); err != nil {
