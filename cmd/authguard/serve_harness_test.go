@@ -103,7 +103,7 @@ func overwrite(t *testing.T, path, content string) {
 
 // countEverything is a policy whose one rule shows how many checks have been counted.
 func countEverything(name string) string {
-	return "rules: [{by: global, limit: 1000000, window: 365d, algorithm: fixed_window, name: " + name + "}]"
+	return "rules: [{by: global, limit: 1000000, window: 1h, name: " + name + "}]"
 }
 
 func countedChecks(t *testing.T, server *testkit.Process) int64 {
