@@ -43,13 +43,11 @@ func (f redisFlags) connect() (client redis.UniversalClient, place string, err e
 		return nil, "", err
 	}
 	address, err := url.Parse(f.URL)
-	if err != nil {
-		return nil, "", f.badURL(err)
+	if err != nil || address.Opaque != "" || address.Fragment != "" || strings.Contains(address.Host, ",") {
+		return nil, "", f.badURL(errors.New("it takes a scheme and one host, with any others as ?addr=host:port"))
 	}
 
 	switch isSentinel := address.Query().Has("master_name"); {
-	case address.Opaque != "" || address.Fragment != "" || strings.Contains(address.Host, ","):
-		return nil, "", f.badURL(errors.New("it must name one host, and further ones as ?addr=host:port"))
 	case isSentinel && f.Cluster:
 		return nil, "", errors.New("master_name is for Sentinel, so it cannot go with --redis-cluster")
 	case isSentinel:
@@ -111,7 +109,7 @@ func noMaintenanceHandshake() *maintnotifications.Config {
 // badURL withholds the cause if the URL may hold a password: parsers quote whatever they stumble on.
 func (f redisFlags) badURL(cause error) error {
 	const forms = "write redis://[user:password@]host:port[/db][?option=value], the same with rediss://, or unix:///path"
-	if strings.Contains(f.URL, "@") || strings.Contains(strings.ToLower(f.URL), "pass") || strings.Contains(f.URL, "//:") {
+	if strings.Contains(f.URL, "@") || strings.Contains(strings.ToLower(f.URL), "pass") {
 		return fmt.Errorf("the --redis URL is not valid: %s; percent-encode the password, or put it in AUTHGUARD_REDIS_PASSWORD", forms)
 	}
 	return fmt.Errorf("the --redis URL is not valid (%w): %s", cause, forms)
@@ -139,6 +137,24 @@ func (f redisFlags) secure(config *tls.Config) error {
 		config.Certificates = []tls.Certificate{certificate}
 	}
 	return nil
+}
+
+// withRedisAdvice names the setting to change, where Redis's own words do not.
+func withRedisAdvice(err error) error {
+	_, isUntrusted := errors.AsType[x509.UnknownAuthorityError](err)
+	_, isMoved := redis.IsMovedError(err)
+	switch {
+	case isUntrusted:
+		return fmt.Errorf("%w: name your CA with --redis-ca", err)
+	case isMoved:
+		return fmt.Errorf("%w: this is a node of a Cluster, so add --redis-cluster", err)
+	case errors.Is(err, redis.Nil):
+		return errors.New("cannot use Redis: the Sentinels know no master by that master_name")
+	case redis.IsAuthError(err):
+		return fmt.Errorf("%w (check the URL's user and AUTHGUARD_REDIS_PASSWORD)", err)
+	default:
+		return err
+	}
 }
 
 // redisLog takes go-redis's own messages. In an outage there is one for every dial, and the guard's

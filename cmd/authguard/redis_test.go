@@ -68,6 +68,9 @@ func TestServeOnACluster(t *testing.T) {
 	t.Parallel()
 	cluster := testkit.StartCluster(t, 2)
 	wantSharedCount(t, onRedis(), "--redis", cluster.Masters[0].URL(), "--redis-cluster")
+	// These realms do not all live on one node.
+	realms := fileWith(t, "rules: [&r {by: user, limit: 5, window: 1m}]\nrealms: {a: {rules: [*r]}, b: {rules: [*r]}, c: {rules: [*r]}}")
+	wantNoStart(t, onRedis(), "add --redis-cluster", "--redis", cluster.Masters[0].URL(), "--policy", realms)
 	wantNoStart(t, onRedis(), "cluster support disabled", "--redis", testkit.StartRedis(t).URL(), "--redis-cluster")
 }
 

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/logging"
 
 	"github.com/authguard/authguard/guard"
 	"github.com/authguard/authguard/guard/promguard"
@@ -123,9 +123,11 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 		return err
 	}
 	defer listener.Close()
+	logging.Disable() // What goes wrong at the start is said once, by the error.
 	if s.guard, err = guard.New(ctx, config); err != nil {
-		return explainStart(err)
+		return withRedisAdvice(err)
 	}
+	redis.SetLogger(newRedisLog(s.logger))
 	if s.policyFile != nil {
 		go s.policyFile.Watch(ctx, s.guard, hangups)
 	}
@@ -166,7 +168,6 @@ func (c *serveCommand) chooseStore(config *guard.Config) (store string, err erro
 	if len(config.Secret) < guard.MinSecretLength && config.Secret+c.Redis.URL != "" {
 		return "", fmt.Errorf("AUTHGUARD_SECRET must have at least %d characters, and be the same on every instance: make one with `openssl rand -hex 32`", guard.MinSecretLength)
 	}
-	redis.SetLogger(newRedisLog(config.Logger))
 	if config.Redis, store, err = c.Redis.connect(); config.Redis != nil {
 		return fmt.Sprintf("%s (prefix %s, on outage: %s)", store, c.Prefix, c.OnOutage), nil
 	}
@@ -182,13 +183,6 @@ func (c *serveCommand) listen(hasKey bool) (net.Listener, error) {
 		return nil, fmt.Errorf("--listen %q reaches beyond loopback, so AUTHGUARD_API_KEY is required: make one with `openssl rand -hex 32`", c.Listen)
 	}
 	return net.ListenTCP("tcp", address)
-}
-
-func explainStart(err error) error {
-	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
-		return fmt.Errorf("%w: name your CA with --redis-ca", err)
-	}
-	return err
 }
 
 // byteSize is a flag such as 512MiB.

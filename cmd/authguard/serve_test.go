@@ -180,11 +180,11 @@ func TestAPolicySwappedUnderLoadLosesNoRequestAndNoCount(t *testing.T) {
 	load := startSteadyLoad(t, server)
 
 	overwrite(t, policy, "rules: [")
-	shows("/metrics", "authguard_policy_reload_failed 1")
+	shows("/metrics", "\nauthguard_policy_reload_failed 1")
 	shows("/remaining?user=mara", `"name":"first"`)
 	overwrite(t, policy, countEverything("second"))
 	shows("/remaining?user=mara", `"name":"second"`)
-	shows("/metrics", "authguard_policy_reload_failed 0")
+	shows("/metrics", "\nauthguard_policy_reload_failed 0")
 	for reloads := 2; reloads < 20; reloads++ {
 		server.Signal(t, syscall.SIGHUP)
 		testkit.Eventually(t, "a reload on SIGHUP", func() bool { return strings.Count(server.Stderr.String(), `"event":"policy_changed"`) >= reloads })
