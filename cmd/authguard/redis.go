@@ -26,9 +26,6 @@ type redisFlags struct {
 	Key     string `name:"redis-key" placeholder:"FILE" help:"The client certificate's key, if it is not in the same file."`
 }
 
-// dialTries is one, because retries would outlast the timeout and hide why the connection failed.
-const dialTries = 1
-
 // connect returns a client, which dials when it is first used, and words for where it points.
 // Without a URL the client is nil.
 func (f redisFlags) connect() (client redis.UniversalClient, place string, err error) {
@@ -38,65 +35,64 @@ func (f redisFlags) connect() (client redis.UniversalClient, place string, err e
 		}
 		return nil, "", nil
 	}
-	password, err := readSecret("AUTHGUARD_REDIS_PASSWORD")
-	if err != nil {
-		return nil, "", err
-	}
 	address, err := url.Parse(f.URL)
 	if err != nil || address.Opaque != "" || address.Fragment != "" || strings.Contains(address.Host, ",") {
 		return nil, "", f.badURL(errors.New("it takes a scheme and one host, with any others as ?addr=host:port"))
 	}
 
-	switch isSentinel := address.Query().Has("master_name"); {
+	options := address.Query()
+	options.Set("context_timeout_enabled", "true")
+	// More dials would outlast the timeout, and hide why the connection failed.
+	options.Set("dialer_retries", cmp.Or(options.Get("dialer_retries"), "1"))
+	address.RawQuery = options.Encode()
+
+	switch isSentinel := options.Has("master_name"); {
 	case isSentinel && f.Cluster:
 		return nil, "", errors.New("master_name is for Sentinel, so it cannot go with --redis-cluster")
 	case isSentinel:
-		return f.sentinel(password)
+		return f.sentinel(address.String())
 	case f.Cluster:
-		return f.cluster(password)
+		return f.cluster(address.String())
 	default:
-		return f.standalone(password)
+		return f.standalone(address.String())
 	}
 }
 
-func (f redisFlags) standalone(password string) (redis.UniversalClient, string, error) {
-	o, err := redis.ParseURL(f.URL)
+func (f redisFlags) standalone(address string) (redis.UniversalClient, string, error) {
+	o, err := redis.ParseURL(address)
 	if err != nil {
 		return nil, "", f.badURL(err)
 	}
-	if err := f.secure(o.TLSConfig); err != nil {
+	if err := f.addCredentials(&o.Password, o.TLSConfig); err != nil {
 		return nil, "", err
 	}
-	o.Password, o.ContextTimeoutEnabled, o.DialerRetries = cmp.Or(password, o.Password), true, cmp.Or(o.DialerRetries, dialTries)
 	o.MaintNotificationsConfig = noMaintenanceHandshake()
 	return redis.NewClient(o), "Redis at " + o.Addr, nil
 }
 
-func (f redisFlags) sentinel(password string) (redis.UniversalClient, string, error) {
-	o, err := redis.ParseFailoverURL(f.URL)
+func (f redisFlags) sentinel(address string) (redis.UniversalClient, string, error) {
+	o, err := redis.ParseFailoverURL(address)
 	if err != nil {
 		return nil, "", f.badURL(err)
 	}
 	if o.MasterName == "" || o.ReplicaOnly || o.RouteByLatency || o.RouteRandomly {
 		return nil, "", errors.New("every check writes to the master: --redis needs a master_name, and takes no replica_only or route_ option")
 	}
-	if err := f.secure(o.TLSConfig); err != nil {
+	if err := f.addCredentials(&o.Password, o.TLSConfig); err != nil {
 		return nil, "", err
 	}
-	o.Password, o.ContextTimeoutEnabled, o.DialerRetries = cmp.Or(password, o.Password), true, cmp.Or(o.DialerRetries, dialTries)
 	place := fmt.Sprintf("Redis master %q of the Sentinels at %s", o.MasterName, strings.Join(o.SentinelAddrs, ", "))
 	return redis.NewFailoverClient(o), place, nil
 }
 
-func (f redisFlags) cluster(password string) (redis.UniversalClient, string, error) {
-	o, err := redis.ParseClusterURL(f.URL)
+func (f redisFlags) cluster(address string) (redis.UniversalClient, string, error) {
+	o, err := redis.ParseClusterURL(address)
 	if err != nil {
 		return nil, "", f.badURL(err)
 	}
-	if err := f.secure(o.TLSConfig); err != nil {
+	if err := f.addCredentials(&o.Password, o.TLSConfig); err != nil {
 		return nil, "", err
 	}
-	o.Password, o.ContextTimeoutEnabled, o.DialerRetries = cmp.Or(password, o.Password), true, cmp.Or(o.DialerRetries, dialTries)
 	o.MaintNotificationsConfig = noMaintenanceHandshake()
 	return redis.NewClusterClient(o), "Redis Cluster at " + strings.Join(o.Addrs, ", "), nil
 }
@@ -115,8 +111,14 @@ func (f redisFlags) badURL(cause error) error {
 	return fmt.Errorf("the --redis URL is not valid (%w): %s", cause, forms)
 }
 
-// secure adds the certificates to the URL's TLS settings, which are nil unless it is rediss://.
-func (f redisFlags) secure(config *tls.Config) error {
+// addCredentials completes what the URL gave. Its TLS settings are nil unless it is rediss://.
+func (f redisFlags) addCredentials(password *string, config *tls.Config) error {
+	secret, err := readSecret("AUTHGUARD_REDIS_PASSWORD")
+	if err != nil {
+		return err
+	}
+	*password = cmp.Or(secret, *password)
+
 	if config == nil && f.CA+f.Cert+f.Key != "" {
 		return errors.New("--redis-ca, --redis-cert and --redis-key need a rediss:// URL")
 	}

@@ -53,7 +53,7 @@ func (b Binary) Start(tb testing.TB, arguments ...string) *Process {
 	tb.Helper()
 	p := &Process{command: exec.CommandContext(tb.Context(), b.Path, arguments...), exited: make(chan struct{})}
 	inherited := slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "AUTHGUARD_") })
-	p.command.Env, p.command.Dir = append(inherited, b.Env...), tb.TempDir()
+	p.command.Env, p.command.Dir = slices.Concat(inherited, b.Env), tb.TempDir()
 	p.command.Stdout, p.command.Stderr = &p.Stdout, &p.Stderr
 	if err := p.command.Start(); err != nil {
 		tb.Fatal(err)
