@@ -16,7 +16,7 @@ func readSecret(variable string) (string, error) {
 	case secret != "" && path != "":
 		return "", fmt.Errorf("both %[1]s and %[1]s_FILE are set: keep one", variable)
 	case path != "":
-		content, err := os.ReadFile(path)
+		content, err := os.ReadFile(path) //nolint:gosec // The operator names the file.
 		if err != nil {
 			return "", fmt.Errorf("cannot read %s_FILE: %w", variable, err)
 		}
