@@ -130,7 +130,7 @@ func (r Rule) validateValues(root string) *PolicyError {
 		validateDuration(root+"lockout", cmp.Or(r.Lockout, time.Second)),
 	)
 	if len(r.Name) > maxRuleName || strings.ContainsFunc(r.Name, func(c rune) bool { return !unicode.IsPrint(c) }) {
-		return cmp.Or(problem, fault(root+"name", "must be printable, and %d bytes at most", maxRuleName))
+		return cmp.Or(problem, fault(root+"name", "must be %d printable bytes at most, not %+.80q", maxRuleName, r.Name))
 	}
 	return problem
 }

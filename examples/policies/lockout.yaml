@@ -2,6 +2,8 @@
 rules:
   - {name: lockout, by: user, limit: 5, window: 15m, lockout: 30m}
   - {by: user, limit: 50, window: 24h}
+  # One address can then cause two lockouts a day, not a permanent one.
+  - {by: user_ip, limit: 10, window: 24h}
   - {by: ip, limit: 100, window: 1h}
   - {by: subnet, limit: 600, window: 1m, count: attempts}
   - {by: global, limit: 8000, window: 1s, reserve: 800}
