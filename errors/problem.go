@@ -16,7 +16,7 @@ type Problem struct {
 	// Detail is fit to show to a person.
 	Detail string `json:"detail"`
 	// RetryAfter is in whole seconds, rounded up. Zero means that the wait is not known.
-	RetryAfter int `json:"retry_after,omitempty"`
+	RetryAfter int `json:"retry_after,omitzero"`
 }
 
 // Problem returns the error as a client may see it, which leaves out its cause.

@@ -26,7 +26,7 @@ type Attempt struct {
 	DeviceToken string
 	// Tenant keeps equal names in different organizations apart.
 	Tenant string
-	// Realm names one of the policy's realms. Blank is the top level.
+	// Realm names one of the policy's realms. Blank is the top level, as is [DefaultRealm].
 	Realm string
 	// ChallengePassed says that the application has verified a CAPTCHA or the like for this attempt.
 	ChallengePassed bool

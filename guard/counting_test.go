@@ -241,6 +241,7 @@ func TestDistinctNamesAreCountedOnce(t *testing.T) {
 		s.clock.Advance(time.Minute)
 		s.allow(attempt("theo", home))
 		s.refuse(attempt("ines", home), autherrors.IPRateLimited, 59*time.Minute)
+		s.expectLeft(attempt("MARA", home), "ip-1h", 1)
 		s.allow(attempt("MARA", home))
 		s.logIn(attempt("theo", home))
 		s.allow(attempt("ines", home))

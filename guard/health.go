@@ -33,8 +33,8 @@ type Health struct {
 const (
 	// healthMaxAge keeps callers of Health from becoming a load on the store.
 	healthMaxAge = 250 * time.Millisecond
-	// greetingTries gives a first connection, with its handshakes, longer than one timeout.
-	greetingTries = 3
+	// greetingPatience lets a first connection finish its handshakes, or its retries and name their cause.
+	greetingPatience = 2 * time.Second
 )
 
 type healthCache struct {
@@ -91,8 +91,10 @@ func (g *Guard) examine(ctx context.Context, last Health) Health {
 // claimRealms tries every realm, since on a Cluster they live on different shards.
 func (g *Guard) claimRealms(ctx context.Context) error {
 	var group errgroup.Group
-	for _, realm := range g.inForce.Load().realms {
-		group.Go(func() error { return realm.table.Claim(ctx) })
+	for name, realm := range g.inForce.Load().realms {
+		if name != "" {
+			group.Go(func() error { return realm.table.Claim(ctx) })
+		}
 	}
 	return group.Wait()
 }
@@ -102,13 +104,16 @@ func (g *Guard) greetStore(ctx context.Context) error {
 	if g.redis == nil {
 		return nil
 	}
-	for range greetingTries {
-		err := g.claimRealms(ctx)
-		if slidinglog.IsMisconfigured(err) {
-			return fmt.Errorf("cannot use Redis: %w", err)
-		} else if err == nil {
-			break
-		}
+	patience, cancel := context.WithTimeout(ctx, greetingPatience)
+	defer cancel()
+	err := g.redis.Connect(patience)
+	if err == nil {
+		err = g.claimRealms(ctx)
+	} else if !slidinglog.IsMisconfigured(err) {
+		g.outage.storeFailed(err)
+	}
+	if slidinglog.IsMisconfigured(err) {
+		return fmt.Errorf("cannot use Redis: %w", err)
 	}
 	g.Health(ctx)
 	return ctx.Err()

@@ -13,7 +13,7 @@ import (
 // policyInForce is a policy made ready to judge. It never changes.
 type policyInForce struct {
 	policy Policy
-	// realms has the top level under the empty name.
+	// realms has the top level twice: under the empty name and under DefaultRealm.
 	realms map[string]*realm
 }
 
@@ -59,6 +59,7 @@ func (g *Guard) enforce(policy Policy) (err error) {
 	if realms[""], err = g.newRealm("", policy); err != nil {
 		return err
 	}
+	realms[DefaultRealm] = realms[""]
 	for name, policy := range policy.Realms {
 		if realms[name], err = g.newRealm(name, policy); err != nil {
 			return err

@@ -52,9 +52,8 @@ func (g *Guard) Remaining(ctx context.Context, attempt Attempt) (Standing, error
 	})
 	for _, note := range answer.Notes {
 		rule := &r.realm.tracks[answer.Track][note.Rule]
-		capacity := rule.applied.Capacity()
-		left := min(note.Left, capacity)
-		standing.Rules = append(standing.Rules, RuleStanding{Rule: rule.Rule, Capacity: capacity, Remaining: left, RetryAfter: note.Wait})
+		left := note.Left
+		standing.Rules = append(standing.Rules, RuleStanding{Rule: rule.Rule, Capacity: rule.applied.Capacity(), Remaining: left, RetryAfter: note.Wait})
 		if rule.applied.Personal && (!standing.HasRemaining || left < standing.Remaining) {
 			standing.Remaining, standing.HasRemaining = left, true
 		}

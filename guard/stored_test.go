@@ -1,27 +1,89 @@
 package guard_test
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/google/uuid"
+	"github.com/tidwall/buntdb"
+
+	autherrors "github.com/authguard/authguard/errors"
 	"github.com/authguard/authguard/guard"
 	"github.com/authguard/authguard/internal/testkit"
 )
 
-// everyKindOfLog makes a check and a report touch every kind of stored value.
-const everyKindOfLog = `
-breaker: {}
-rules:
-  - {by: user, limit: 5, window: 1m, lockout: 1h}
-  - {by: user_ip, limit: 2, window: 1h}
-  - {by: ip, limit: 3, window: 1h, count: users}
-  - {by: device, limit: 10000, window: 1h}
-  - {by: user_ip, limit: 9, window: 1m, algorithm: token_bucket}
-  - {by: subnet, limit: 50, window: 1m, algorithm: sliding_window}
-  - {by: tenant, limit: 50, window: 1s, algorithm: leaky_bucket}
-  - {by: global, limit: 8000, window: 1s}
-trusted: {rules: [{by: device, limit: 5, window: 1m}]}`
+// What was handed out while testdata/v1 was written.
+const (
+	revokedToken = "AfKm5ez8CnYbg_rzEvtgoUGEzEehgKI5KAAAAAAAAAGi3f7oAG7SKwKPL-rFK-JdWw"
+	currentToken = "AetifqhqFNj6lQG6gvtgoUGEzEehgKI5KBofwZYAAAGi3f7oABG-_NMXZbjPmtvplg"
+	pendingID    = "01a2ddfe-e801-8000-a4a6-0064392825be"
+)
+
+func everyKindOfLog(tb testing.TB) *guard.Policy {
+	tb.Helper()
+	policy, err := guard.LoadPolicy("../testdata/v1/policy.yaml")
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return &policy
+}
+
+// restoreVersion1 puts the sample into the config's store.
+func restoreVersion1(t *testing.T, config *guard.Config) {
+	t.Helper()
+	s, folder := &site{T: t}, t.TempDir()
+	s.must(os.CopyFS(folder, os.DirFS("../testdata/v1/data")))
+	if config.Redis == nil {
+		config.DataDir = folder
+		return
+	}
+	db, err := buntdb.Open(filepath.Join(folder, "counts.v1.db"))
+	s.must(err)
+	defer db.Close()
+	s.must(db.View(func(tx *buntdb.Tx) error {
+		const expiryBytes = 6
+		return tx.Ascend("", func(key, value string) bool {
+			s.must(config.Redis.Set(t.Context(), key, value[expiryBytes:], time.Hour).Err())
+			return true
+		})
+	}))
+}
+
+func TestWhatVersion1StoredOpensWhole(t *testing.T) {
+	t.Parallel()
+	testkit.OnBothStores(t, func(t *testing.T, config guard.Config) {
+		restoreVersion1(t, &config)
+		config.Policy = everyKindOfLog(t)
+		s := newSite(t, config, "")
+		a := attempt("Mára", home)
+		a.Device, a.Tenant = "phone", "acme"
+		otp := a
+		otp.Realm = "otp"
+
+		for rule, left := range map[string]int{
+			"user-1m": 2, "user-1h": 5, "user_ip-1h": 4, "device-1h": 9997, "pair-bucket": 8,
+			"subnet-1m": 46, "subnet-1h": 56, "tenant-1s": 45, "global-1s": 7194,
+		} {
+			s.expectLeft(a, rule, left)
+		}
+		for rule, left := range map[string]int{"trusted-device-1m": 3, "trusted-user-1m": 58, "trusted-ip-1h": 18} {
+			s.expectLeft(withToken(a, currentToken), rule, left)
+		}
+		s.expectLeft(attempt("ines", home), "ip-1h", 2)
+		s.expectLeft(otp, "user-10m", 2)
+		s.expectTrusted(withToken(a, revokedToken), false)
+		s.refuse(attempt("theo", away), autherrors.UserBlocked, time.Hour)
+
+		_, err := s.guard.Report(t.Context(), guard.Report{Attempt: a, AttemptID: s.allow(a).AttemptID, Outcome: guard.Failure, PasswordDigest: "old"})
+		s.must(err)
+		s.expectLeft(a, "user-1m", 2)
+		s.report(a, guard.Decision{AttemptID: uuid.MustParse(pendingID)}, guard.Success)
+		s.expectLeft(a, "user-1m", 5)
+	})
+}
 
 func FuzzAnyStoredValueStillGetsADecision(f *testing.F) {
 	clock := testkit.NewClock()
@@ -30,7 +92,7 @@ func FuzzAnyStoredValueStillGetsADecision(f *testing.F) {
 		f.Add([]byte(seed), uint32(1<<32-1))
 	}
 	client := testkit.StartRedis(f).Client(f)
-	g := testkit.NewGuard(f, guard.Config{Redis: client, OnOutage: guard.OutageDeny, Clock: clock.Now, Policy: testkit.Policy(f, everyKindOfLog)})
+	g := testkit.NewGuard(f, guard.Config{Redis: client, OnOutage: guard.OutageDeny, Clock: clock.Now, Policy: everyKindOfLog(f)})
 
 	f.Fuzz(func(t *testing.T, value []byte, whichKeys uint32) {
 		s := &site{T: t, guard: g}

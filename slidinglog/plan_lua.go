@@ -4,7 +4,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -22,7 +21,7 @@ type planWriter struct {
 }
 
 func (l *layout) planLua(n needs, options scriptOptions) string {
-	w := &planWriter{layout: l, needs: n, options: options, shapes: slices.Repeat(luaTable{"false"}, len(l.shapes))}
+	w := &planWriter{layout: l, needs: n, options: options}
 	plan := w.plan()
 	return fmt.Sprintf("local shapes = %s\nlocal thePlan = %s\n", w.shapes, plan)
 }
@@ -30,8 +29,6 @@ func (l *layout) planLua(n needs, options scriptOptions) string {
 func (w *planWriter) plan() luaTable {
 	var t luaTable
 	t.set("kinds", luaList(kindNames()[1:], func(name string) string { return "perform." + name }))
-	t.setNumber("slots", len(w.layout.shapes))
-	t.setText("layout", ">"+strings.Repeat("I2", len(w.layout.shapes))+operationHeadLayout)
 	t.setNumber("operationLength", w.operationLength)
 	t.setText("secret", hex.EncodeToString(w.Secret[:8]))
 	t.setIf(w.options.receiptTTL > 0, "receiptTTL", strconv.Quote(milliseconds(w.options.receiptTTL)))
@@ -54,6 +51,7 @@ func (w *planWriter) plan() luaTable {
 	if w.Breaker != nil {
 		t.set("breaker", w.breakerTable().String())
 	}
+	t.setText("layout", operationHeadLayout+strings.Repeat("I2", len(w.shapes)))
 	return t
 }
 
@@ -115,7 +113,7 @@ func (w *planWriter) breakerTable() (t luaTable) {
 // shape returns an expression for the shape's table.
 func (w *planWriter) shape(s *shape) string {
 	var t luaTable
-	t.setNumber("slot", s.slot+1)
+	t.setNumber("slot", operationHeadFields+s.slot+1)
 	t.setNumber("width", s.width())
 	t.setNumber("cap", s.cap)
 	t.setDuration("keep", s.keep)
@@ -126,6 +124,9 @@ func (w *planWriter) shape(s *shape) string {
 	if s.credit > 0 && w.needs&needsReports != 0 {
 		t.setNumber("credit", s.credit*tagWidth)
 		t.setDuration("counted", s.counted)
+	}
+	for len(w.shapes) <= s.slot {
+		w.shapes = append(w.shapes, "false")
 	}
 	w.shapes[s.slot] = t.String()
 	return fmt.Sprintf("shapes[%d]", s.slot+1)

@@ -3,7 +3,6 @@ package slidinglog
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"runtime"
 	"sync"
@@ -208,10 +207,8 @@ func (t *redisTable) call(ctx context.Context, lane string, operations []*operat
 		return t.call(ctx, lane, operations, true)
 	case redis.HasErrorPrefix(err, "SECRET"):
 		return nil, fmt.Errorf("%w (see the key %s)", ErrOtherSecret, t.table.claimKey)
-	case errors.Is(err, redis.Nil): // The script never returns nil.
-		return nil, fmt.Errorf("no Sentinel knows a master of that name: %w", err)
 	}
-	return nil, err
+	return nil, explainNil(err)
 }
 
 // record takes note of how a call ended, and returns its error as callers should see it.

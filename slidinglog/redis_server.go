@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
+	"net"
 	"slices"
 	"strconv"
 	"sync"
@@ -17,11 +19,39 @@ func IsMisconfigured(err error) bool {
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok || errors.Is(err, ErrOtherSecret) {
 		return true
 	}
+	_, speaksNoTLS := errors.AsType[tls.RecordHeaderError](err)
+	if failure, ok := errors.AsType[*net.OpError](err); speaksNoTLS || ok && failure.Op == "remote error" { // A TLS alert.
+		return true
+	}
 	if _, answered := errors.AsType[redis.Error](err); !answered {
 		return false
 	}
 	passing := []string{"LOADING", "BUSY", "READONLY", "MASTERDOWN", "CLUSTERDOWN", "TRYAGAIN", "NOREPLICAS", "MISCONF", "OOM", "max number of clients"}
 	return !slices.ContainsFunc(passing, func(prefix string) bool { return redis.HasErrorPrefix(err, prefix) })
+}
+
+// Connect runs an empty script, and returns when ctx ends, whatever the client does.
+func (r *Redis) Connect(ctx context.Context) error {
+	return explainNil(within(ctx, func() error { return r.Client.Eval(ctx, "return 1", nil).Err() }))
+}
+
+func within(ctx context.Context, work func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- work() }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return fmt.Errorf("redis gave no answer: %w", ctx.Err())
+	}
+}
+
+// explainNil is for the error of a script that never returns nil.
+func explainNil(err error) error {
+	if errors.Is(err, redis.Nil) {
+		return fmt.Errorf("no Sentinel knows a master of that name: %w", err)
+	}
+	return err
 }
 
 // Eviction is what Redis says about throwing keys away, which would free whoever they refuse.
@@ -51,18 +81,14 @@ func (r *Redis) Eviction(ctx context.Context) (Eviction, error) {
 		return nil
 	}
 
-	done := make(chan error, 1)
-	go func() {
+	err := within(ctx, func() error {
 		if cluster, ok := r.Client.(*redis.ClusterClient); ok {
-			done <- cluster.ForEachMaster(ctx, func(ctx context.Context, master *redis.Client) error { return add(ctx, master) })
-		} else {
-			done <- add(ctx, r.Client)
+			return cluster.ForEachMaster(ctx, func(ctx context.Context, master *redis.Client) error { return add(ctx, master) })
 		}
-	}()
-	select {
-	case err := <-done:
-		return total, err
-	case <-ctx.Done():
-		return Eviction{}, ctx.Err()
+		return add(ctx, r.Client)
+	})
+	if err != nil {
+		return Eviction{}, err
 	}
+	return total, nil
 }

@@ -16,7 +16,8 @@ const (
 	callHeadWidth       = 15
 	operationHeadWidth  = 15
 	positionWidth       = 2
-	operationHeadLayout = "BBBI6I4I2"
+	operationHeadLayout = ">BBBI6I4I2"
+	operationHeadFields = 6
 	replyHeadWidth      = 8
 	answerHeadWidth     = 14
 	noteWidth           = 11
@@ -106,7 +107,7 @@ func (t *Table) encode(head callHead, operations []*operation) call {
 	argument := make([]byte, callHeadWidth+len(operations)*l.operationLength)
 	record := func(op *operation) []byte { return argument[callHeadWidth+op.position*l.operationLength:] }
 	for _, op := range operations {
-		op.writeHead(record(op)[len(l.shapes)*positionWidth:])
+		op.writeHead(record(op))
 		e.place(l, op, t.reaches[op.kind][op.track].fetched, record(op))
 		if head.withBlocks && (op.kind == kindCheck || op.kind == kindInspect) {
 			e.place(l, op, l.blocks, record(op))
@@ -157,7 +158,7 @@ func (e *encoder) place(l *layout, op *operation, shapes []*shape, record []byte
 			position = uint16(reservedKeys + len(e.ends))
 			e.positions[key] = position
 		}
-		binary.BigEndian.PutUint16(record[s.slot*positionWidth:], position)
+		binary.BigEndian.PutUint16(record[operationHeadWidth+s.slot*positionWidth:], position)
 
 		mark := record[s.markStart:s.markStart]
 		if s.hasID {

@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/signal"
 	"syscall"
@@ -11,9 +12,20 @@ import (
 )
 
 type commandLine struct {
-	serviceCommands
-	offlineCommands
-	operatorCommands
+	Serve   serveCommand   `cmd:"" help:"Serve the login guard over HTTP."`
+	Version versionCommand `cmd:"" help:"Print the version."`
+
+	Policy struct {
+		Show  policyShowCommand  `cmd:"" help:"Print the built-in policy, as a file to start from."`
+		Check policyCheckCommand `cmd:"" help:"Validate a policy, and say what it lets an attacker do."`
+	} `cmd:"" help:"Show or check a policy."`
+	Replay replayCommand `cmd:"" help:"Run a log of logins through a policy, and say what it would have refused."`
+
+	Status  statusCommand  `cmd:"" group:"Operate a server" help:"Show the fleet at a glance, or the standing of a user, address or device."`
+	Reset   resetCommand   `cmd:"" group:"Operate a server" help:"Clear the counts of a user, address or device."`
+	Block   blockCommand   `cmd:"" group:"Operate a server" help:"Refuse a user, address or device for a time, trusted devices too."`
+	Unblock unblockCommand `cmd:"" group:"Operate a server" help:"Lift a block."`
+	Watch   watchCommand   `cmd:"" group:"Operate a server" help:"Print the fleet's events as they happen."`
 }
 
 func main() {
@@ -31,5 +43,9 @@ func main() {
 		kong.DefaultEnvars("AUTHGUARD"),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 	)
-	command.FatalIfErrorf(command.Run())
+	err := command.Run()
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
+	}
+	command.FatalIfErrorf(err)
 }

@@ -12,14 +12,6 @@ import (
 	"github.com/authguard/authguard/internal/admin"
 )
 
-type operatorCommands struct {
-	Status  statusCommand  `cmd:"" group:"Operate a server" help:"Show the fleet at a glance, or the standing of a user, address or device."`
-	Reset   resetCommand   `cmd:"" group:"Operate a server" help:"Clear the counts of a user, address or device."`
-	Block   blockCommand   `cmd:"" group:"Operate a server" help:"Refuse a user, address or device for a time, trusted devices too."`
-	Unblock unblockCommand `cmd:"" group:"Operate a server" help:"Lift a block."`
-	Watch   watchCommand   `cmd:"" group:"Operate a server" help:"Print the fleet's events as they happen."`
-}
-
 // targetFlags take no variables: one left in a shell must not change whom a command hits.
 type targetFlags struct {
 	User   string `env:"-" placeholder:"NAME" help:"A user's name."`

@@ -14,14 +14,6 @@ import (
 const builtInPolicy = "default"
 
 // offlineCommands need no server, and touch no live data.
-type offlineCommands struct {
-	Policy struct {
-		Show  policyShowCommand  `cmd:"" help:"Print the built-in policy, as a file to start from."`
-		Check policyCheckCommand `cmd:"" help:"Validate a policy, and say what it lets an attacker do."`
-	} `cmd:"" help:"Show or check a policy."`
-	Replay replayCommand `cmd:"" help:"Run a log of logins through a policy, and say what it would have refused."`
-}
-
 type policyShowCommand struct{}
 
 func (policyShowCommand) Run(cli *kong.Context) error {

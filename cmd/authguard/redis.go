@@ -150,8 +150,6 @@ func withRedisAdvice(err error) error {
 		return fmt.Errorf("%w: name your CA with --redis-ca", err)
 	case isMoved:
 		return fmt.Errorf("%w: this is a node of a Cluster, so add --redis-cluster", err)
-	case errors.Is(err, redis.Nil):
-		return errors.New("cannot use Redis: the Sentinels know no master by that master_name")
 	case redis.IsAuthError(err):
 		return fmt.Errorf("%w (check the URL's user and AUTHGUARD_REDIS_PASSWORD)", err)
 	default:

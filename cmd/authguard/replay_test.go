@@ -16,7 +16,7 @@ import (
 func runOffline(t *testing.T, line string) (stdout, stderr string, err error) {
 	t.Helper()
 	var out, complaints strings.Builder
-	parser := kong.Must(&offlineCommands{}, kong.Writers(&out, &complaints), kong.BindTo(t.Context(), (*context.Context)(nil)))
+	parser := kong.Must(&commandLine{}, kong.Writers(&out, &complaints), kong.BindTo(t.Context(), (*context.Context)(nil)))
 	command, err := parser.Parse(strings.Fields(strings.NewReplacer("testdata/", "../../testdata/", "examples/", "../../examples/").Replace(line)))
 	if err == nil {
 		err = command.Run()

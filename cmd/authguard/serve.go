@@ -24,11 +24,6 @@ import (
 	"github.com/authguard/authguard/internal/webhook"
 )
 
-type serviceCommands struct {
-	Serve   serveCommand   `cmd:"" help:"Serve the login guard over HTTP."`
-	Version versionCommand `cmd:"" help:"Print the version."`
-}
-
 type serveCommand struct {
 	Listen    string `default:"127.0.0.1:8080" help:"Where to listen. Beyond loopback, an API key is required."`
 	Policy    string `placeholder:"FILE" help:"Use this policy in place of the built-in one. It is reloaded when it changes, and on SIGHUP."`

@@ -1,7 +1,6 @@
 package promguard
 
 import (
-	"cmp"
 	"context"
 	"maps"
 
@@ -54,10 +53,10 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 	c.collectHealth(health, out)
 
 	top := c.guard.Policy()
-	realms := map[string]guard.Policy{"": top}
+	realms := map[string]guard.Policy{guard.DefaultRealm: top}
 	maps.Copy(realms, top.Realms)
 	for realm, policy := range realms {
-		c.metrics.startAtZero(cmp.Or(realm, guard.DefaultRealm), policy)
+		c.metrics.startAtZero(realm, policy)
 		if health.Outage == nil {
 			c.collectGlobalUse(ctx, realm, out)
 		}
@@ -87,7 +86,7 @@ func (c *collector) collectGlobalUse(ctx context.Context, realm string, out chan
 	}
 	for _, left := range standing.Rules {
 		if left.Rule.By == dimensions.Global {
-			out <- gauge(c.globalUsed, float64(left.Capacity-left.Remaining)/float64(left.Capacity), cmp.Or(realm, guard.DefaultRealm), left.Rule.Name)
+			out <- gauge(c.globalUsed, float64(left.Capacity-left.Remaining)/float64(left.Capacity), realm, left.Rule.Name)
 		}
 	}
 }

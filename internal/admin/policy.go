@@ -105,11 +105,8 @@ func (h *Handler) measureCaps(ctx context.Context, realms []Realm) {
 	var measuring sync.WaitGroup
 	for i := range realms {
 		measuring.Go(func() {
-			realm, nobody := &realms[i], guard.Attempt{}
-			if realm.Name != guard.DefaultRealm {
-				nobody.Realm = realm.Name
-			}
-			standing, _ := h.guard.Remaining(ctx, nobody) // The store's health tells of a failure.
+			realm := &realms[i]
+			standing, _ := h.guard.Remaining(ctx, guard.Attempt{Realm: realm.Name}) // The store's health tells of a failure.
 			for _, left := range standing.Rules {
 				realm.Caps = append(realm.Caps, Cap{
 					Rule: left.Rule.Name, Used: left.Capacity - left.Remaining, Capacity: left.Capacity,

@@ -75,6 +75,12 @@ func TestWrongSettingsAreAnErrorAtStart(t *testing.T) {
 			address := testkit.StartTLSRedis(t).Addr
 			return single("rediss://"+address, redis.Options{Addr: address, TLSConfig: &tls.Config{}})
 		}, "certificate"},
+		"no client certificate": {func(t *testing.T) deployment {
+			server := testkit.StartTLSRedis(t, "--tls-auth-clients", "yes")
+			d := single("rediss://"+server.Addr, redis.Options{Addr: server.Addr, TLSConfig: &tls.Config{RootCAs: server.Roots}})
+			d.flags = append(d.flags, "--redis-ca", server.CertificateFile)
+			return d
+		}, "certificate required"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -6,7 +6,6 @@ import (
 
 	"github.com/gin-gonic/gin"
 	"github.com/go-json-experiment/json"
-	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	autherrors "github.com/authguard/authguard/errors"
 )
@@ -54,7 +53,7 @@ func refuse[Body any](c *gin.Context, problem autherrors.Problem, body Body) err
 
 // write ends with a newline, for the sake of terminals.
 func write[Body any](c *gin.Context, body Body) error {
-	if err := json.MarshalWrite(c.Writer, body, jsonv1.OmitEmptyWithLegacySemantics(true)); err != nil {
+	if err := json.MarshalWrite(c.Writer, body); err != nil {
 		return err
 	}
 	_, err := c.Writer.WriteString("\n")

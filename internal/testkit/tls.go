@@ -23,7 +23,7 @@ type TLSRedis struct {
 }
 
 // StartTLSRedis starts a server that stops with the test.
-func StartTLSRedis(tb testing.TB) *TLSRedis {
+func StartTLSRedis(tb testing.TB, arguments ...string) *TLSRedis {
 	tb.Helper()
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	must(tb, err)
@@ -40,6 +40,9 @@ func StartTLSRedis(tb testing.TB) *TLSRedis {
 	server.Roots.AppendCertsFromPEM(certificate)
 	must(tb, os.WriteFile(server.CertificateFile, certificate, 0o600))
 	must(tb, os.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyBytes}), 0o600))
-	StartRedis(tb, "--port", "0", "--tls-port", port, "--tls-cert-file", server.CertificateFile, "--tls-key-file", keyFile, "--tls-auth-clients", "no")
+	StartRedis(tb, append([]string{
+		"--port", "0", "--tls-port", port, "--tls-cert-file", server.CertificateFile, "--tls-key-file", keyFile,
+		"--tls-ca-cert-file", server.CertificateFile, "--tls-auth-clients", "no",
+	}, arguments...)...)
 	return server
 }

@@ -21,7 +21,8 @@ end
 
 -- Counts each tag once, by its newest entry. An operation whose own tag counts already passes.
 local function distinctEntries(rule, log, enough)
-  if seekWithin(log, rule.window, rule.offset, markOf(rule.log, rule.offset, TAG)) then
+  local isCounted = seekWithin(log, rule.window, rule.offset, markOf(rule.log, rule.offset, TAG))
+  if isCounted and enough == 2 then -- A check, which needs no figure.
     return enough, 0
   end
   local text, width, lead = textOf[log], rule.log.width, TIME + rule.offset
@@ -38,5 +39,9 @@ local function distinctEntries(rule, log, enough)
   for i = #newestFirst, 1, -1 do
     times[#times + 1] = newestFirst[i]
   end
-  return slidingLog(rule, view(times), enough)
+  local left, wait = slidingLog(rule, view(times), enough)
+  if isCounted and left == 0 then
+    return 1, 0
+  end
+  return left, wait
 end

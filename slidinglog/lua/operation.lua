@@ -1,19 +1,20 @@
 -- The operation in hand, and its answer. Numbers are big-endian.
 --
---   operation   for each shape, the position of its log in KEYS, or 0 (2),
---               kind (1), track (1), flag (1), time (6), number (4), turn (2),
+--   operation   kind (1), track (1), flag (1), time (6), number (4), turn (2),
+--               for each shape, the position of its log in KEYS, or 0 (2),
 --               for each shape, the mark of this operation's entry
 --   answer      verdict (1), track (1), wait (6), number (4), bytes of notes (2), notes
 --   note        rule (1), left (4), wait (6)
 --
--- A shape's slot is its place in the first list, and markFrom..markTo its bytes in an operation.
+-- A shape's slot is the place of its position among those numbers, and markFrom..markTo are the
+-- bytes of its mark.
 
 local PASSED, REFUSED, BLOCKED, SHED, PROBE, NO_ROOM, MISSING, OPENED, CLOSED = 0, 1, 2, 3, 4, 5, 6, 7, 8
 local STRANGER, TRUSTED = 1, 2
 
 local plan
 local operations, operationStart -- the call's text, and how many bytes come before this operation
-local positions
+local positions -- its numbers, by slot
 
 -- By kind: a function of the operation's track, flag, time, number and turn that returns its answer.
 local perform = {}

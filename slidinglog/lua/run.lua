@@ -22,16 +22,15 @@ end
 -- Returns the answers. If Redis is full, nothing will be written, so each operation is decided on what
 -- is stored, as if the others were not there.
 local function performAll(firstOperation, isFull)
-  local answers, kinds, layout, slots = {}, plan.kinds, plan.layout, plan.slots
+  local answers, kinds, layout = {}, plan.kinds, plan.layout
   local stored = isFull and { __index = textOf }
   for start = firstOperation - 1, #operations - 1, plan.operationLength do
     if isFull then
       textOf, sizeOf, tailOf = setmetatable({}, stored), {}, {}
     end
     local fields = { read(layout, operations, start + 1) }
-    local kind, track, flag = fields[slots + 1], fields[slots + 2], fields[slots + 3] == 1
     operationStart, positions = start, fields
-    answers[#answers + 1] = kinds[kind](track, flag, fields[slots + 4], fields[slots + 5], fields[slots + 6])
+    answers[#answers + 1] = kinds[fields[1]](fields[2], fields[3] == 1, fields[4], fields[5], fields[6])
   end
   return table.concat(answers)
 end
