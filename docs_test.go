@@ -95,7 +95,7 @@ func (r *reader) expectLoginGuarded(address string) {
 			r.Fatal(err)
 		}
 		body, _ := io.ReadAll(response.Body)
-		if response.Body.Close(); response.StatusCode != want {
+		if _ = response.Body.Close(); response.StatusCode != want {
 			r.Errorf("login %d got %d %s, want %d", i+1, response.StatusCode, body, want)
 		}
 	}
