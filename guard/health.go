@@ -106,7 +106,7 @@ func (g *Guard) greetStore(ctx context.Context) error {
 	}
 	patience, cancel := context.WithTimeout(ctx, greetingPatience)
 	defer cancel()
-	err := g.redis.Connect(patience)
+	err := g.redis.Connect(patience, g.config.Prefix)
 	if err == nil {
 		err = g.claimRealms(ctx)
 	} else if !slidinglog.IsMisconfigured(err) {

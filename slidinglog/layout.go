@@ -15,6 +15,10 @@ const formatVersion = 1
 // Namespace returns what every key under a prefix begins with.
 func Namespace(prefix string) string { return fmt.Sprintf("%s:v%d", prefix, formatVersion) }
 
+func realmNamespace(prefix, realm string) string {
+	return Namespace(prefix) + "{" + cmp.Or(realm, "-") + "}"
+}
+
 // layout is a plan with its logs worked out.
 type layout struct {
 	Plan
@@ -34,7 +38,7 @@ type breakerShapes struct{ opened, probes, good, bad, spoke *shape }
 const forgottenAfter = 10 * time.Minute
 
 func newLayout(plan Plan) *layout {
-	l := &layout{Plan: plan, namespace: Namespace(plan.Prefix) + "{" + cmp.Or(plan.Realm, "-") + "}"}
+	l := &layout{Plan: plan, namespace: realmNamespace(plan.Prefix, plan.Realm)}
 	l.addRules()
 
 	// A block's entry bears the time of its last millisecond.

@@ -30,9 +30,11 @@ func IsMisconfigured(err error) bool {
 	return !slices.ContainsFunc(passing, func(prefix string) bool { return redis.HasErrorPrefix(err, prefix) })
 }
 
-// Connect runs an empty script, and returns when ctx ends, whatever the client does.
-func (r *Redis) Connect(ctx context.Context) error {
-	return explainNil(within(ctx, func() error { return r.Client.Eval(ctx, "return 1", nil).Err() }))
+// Connect runs an empty script where the prefix's top realm lives. It returns when ctx ends, whatever
+// the client does.
+func (r *Redis) Connect(ctx context.Context, prefix string) error {
+	keys := []string{realmNamespace(prefix, "")}
+	return explainNil(within(ctx, func() error { return r.Client.Eval(ctx, "return 1", keys).Err() }))
 }
 
 func within(ctx context.Context, work func() error) error {

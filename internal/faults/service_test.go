@@ -14,6 +14,8 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/redis/go-redis/v9/logging"
+
 	autherrors "github.com/authguard/authguard/errors"
 	"github.com/authguard/authguard/guard"
 	"github.com/authguard/authguard/internal/testkit"
@@ -35,6 +37,7 @@ func TestMain(m *testing.M) {
 	if err := flag.Set("test.parallel", "5"); err != nil {
 		panic(err)
 	}
+	logging.Disable() // go-redis would log every failed dial.
 	m.Run()
 }
 
