@@ -22,7 +22,7 @@ import (
 // poster returns a checker that posts each login. Its client is a light one, since it shares the
 // machine with the server.
 func poster(url string, fill func(*fasthttp.Request, *login)) checker {
-	client := &fasthttp.Client{MaxConnsPerHost: 4096}
+	client := &fasthttp.Client{MaxConnsPerHost: 4096, ConnPoolStrategy: fasthttp.LIFO}
 	return func(_ context.Context, l *login) (bool, error) {
 		request, response := fasthttp.AcquireRequest(), fasthttp.AcquireResponse()
 		defer fasthttp.ReleaseRequest(request)

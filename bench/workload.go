@@ -39,7 +39,7 @@ func draw(count, people int) []login {
 }
 
 // standardYAML is the built-in policy with its global limit out of reach.
-func standardYAML() string { return raised(guard.DefaultPolicyYAML) }
+func standardYAML() string { return raised(guard.DefaultPolicyYAML()) }
 
 func standardPolicy() guard.Policy { return parse(standardYAML()) }
 

@@ -1,5 +1,7 @@
 // Package dimensions says what is counted: the table of dimensions, how names are folded and
 // addresses grouped, and the keyed digests that stand for them in the store.
+//
+// Applications need only [Dimension], [ParseAddress] and [Folder]. The rest serves package guard.
 package dimensions
 
 import autherrors "github.com/authguard/authguard/errors"

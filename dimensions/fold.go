@@ -36,19 +36,29 @@ func (f *Folder) Fold(name string) string {
 	c, _ := f.idle.Get().(*collation)
 	defer f.idle.Put(c)
 
-	c.buffer.Reset()
-	return string(c.collator.KeyFromString(&c.buffer, simplify(name)))
+	// Word by word, because a word may turn out to be nothing, and must then take its space with it.
+	var folded []byte
+	for word := range strings.FieldsSeq(simplify(name)) {
+		c.buffer.Reset()
+		key := c.collator.KeyFromString(&c.buffer, word)
+		if len(key) > 0 && len(folded) > 0 {
+			folded = append(folded, c.collator.KeyFromString(&c.buffer, " ")...)
+		}
+		folded = append(folded, key...)
+	}
+	return string(folded)
 }
 
-// simplify does what the collation tables, which are old and keep spaces, do not.
+// simplify does what the collation tables, which are old, do not.
 func simplify(name string) string {
 	if strings.IndexFunc(name, func(r rune) bool { return r <= ' ' || r >= utf8.RuneSelf }) < 0 {
 		return name
 	}
 	// Invisible characters go first, so that none can keep a letter and its mark from composing.
 	name = norm.NFKC.String(without(name, isInvisible))
-	name = norm.NFKC.String(cases.Fold().String(name))
-	return strings.Join(strings.Fields(without(name, isAccent)), " ")
+	// Case folding keeps the dotless i apart, but a database that compares in upper case does not.
+	name = strings.ReplaceAll(cases.Fold().String(name), "ı", "i")
+	return without(norm.NFKC.String(name), isAccent)
 }
 
 func without(text string, unwanted func(rune) bool) string {

@@ -12,10 +12,11 @@ import (
 func TestFoldJoinsSpellingsAndKeepsLettersApart(t *testing.T) {
 	groups := [][]string{
 		{"mara", "MARA", " mara", "mara\t", "ＭＡＲＡ", "mára", "ma\u0301ra", "ma\u200bra", "ma\x00ra", "ma\u00adra",
-			"mara\u3164", "ma\u1ab0ra", "ma\u1df5ra", "𝐦𝐚𝐫𝐚", "mara\ufe0f", "mara\U000e0041", "\u00a0mara\u3000", "mara\x7f"},
+			"mara\u3164", "ma\u1ab0ra", "ma\u1df5ra", "𝐦𝐚𝐫𝐚", "mara\ufe0f", "mara\U000e0041", "\u00a0mara\u3000", "mara\x7f",
+			"mara \u0640", "\u05b0 \u0640 mara"},
 		{"ma ra", "ma  ra", "ma\nra", "ma \u200b ra", "ma \u0301 ra"},
 		{"mara.", "mara．"}, {"ma-ra"}, {"ma_ra"}, {"mara1", "mara①"}, {"mara01"},
-		{"strasse", "Straße", "STRAẞE"}, {"soren", "Søren"}, {"lukasz", "Łukasz"}, {"ilker", "İlker"},
+		{"strasse", "Straße", "STRAẞE"}, {"soren", "Søren"}, {"lukasz", "Łukasz"}, {"ilker", "İlker", "ılker"},
 		{"οδος", "ΟΔΟΣ", "οδός"}, {"ნინო", "ᲜᲘᲜᲝ"}, {"мара", "МАРА"},
 		{"李明"}, {"王芳"}, {"कल"}, {"कुल"}, {"कील"}, {"김"}, {"길"}, {"มา"}, {"มี"},
 		{"мой"}, {"мои"}, {"🦊"}, {"🦁"}, {"𞤀", "𞤢"}, {"𞤁"}, {"a}{b"}, {"*"},

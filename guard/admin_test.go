@@ -67,7 +67,7 @@ func TestABlockBindsTrustedDevicesOnEveryInstanceAndEnds(t *testing.T) {
 		autherrors.DeviceBlocked: {Device: "phone"},
 	} {
 		t.Run(string(code), func(t *testing.T) {
-			onBothStores(t, guard.DefaultPolicyYAML+"allow: ["+home+"]", func(s *site) {
+			onBothStores(t, guard.DefaultPolicyYAML()+"allow: ["+home+"]", func(s *site) {
 				operator := s.guard
 				if s.config.Redis != nil {
 					operator = testkit.NewGuard(s, s.config)

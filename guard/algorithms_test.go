@@ -54,6 +54,15 @@ func TestARefusalByOneRuleSpendsNothingInAnother(t *testing.T) {
 	})
 }
 
+func TestAddingAShadowMeterMovesNoCount(t *testing.T) {
+	const deny = "{by: user, limit: 3, window: 24h, algorithm: fixed_window}"
+	onBothStores(t, "rules: ["+deny+"]", func(s *site) {
+		s.allowTimes(3, attempt("mara", home))
+		s.must(s.guard.SetPolicy(*testkit.Policy(s, "rules: [{name: dark, by: user, limit: 6, window: 24h, algorithm: fixed_window, action: shadow}, "+deny+"]")))
+		s.refuse(attempt("mara", home), autherrors.UserRateLimited, day)
+	})
+}
+
 // A busy machine can only make an attempt late, so the test holds each to its earliest time.
 func TestTwoInstancesBehindALeakyBucketGiveAnEvenFlow(t *testing.T) {
 	t.Parallel()

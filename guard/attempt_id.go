@@ -25,6 +25,7 @@ const (
 	wasTrusted ticketFlag = 1 << iota
 	wasDegraded
 	wasProbe
+	wasCrowded
 )
 
 const ticketVersion = 8

@@ -31,7 +31,9 @@ func TestAFailingOrSlowBackendOpensTheBreakerAndAHealedOneClosesIt(t *testing.T)
 				s.serve(10, 19, took, outcome)
 				s.serve(19, 20, took, outcome)
 				s.refuse(attempt("mara", home), autherrors.BackendUnavailable, 5*time.Second)
-				s.expectLeft(attempt("mara", home), "user-1h", 500)
+				standing := s.standing(attempt("mara", home))
+				expect(s, "remaining", standing.Remaining, 500)
+				expect(s, "standing", standing.Code, autherrors.BackendUnavailable)
 
 				s.clock.Advance(5 * time.Second)
 				s.serve(20, 21, took, outcome)
@@ -86,6 +88,7 @@ func TestLostProbesAndOneGreedyAddressCannotWedgeTheBreaker(t *testing.T) {
 		s.allow(attempt("mallory", away))
 		for i := 22; i < 25; i++ {
 			s.logIn(anyone(i))
+			s.clock.Advance(time.Minute) // A quiet site closes it too.
 		}
 		s.serve(25, 60, 0, guard.Success)
 	})

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -66,6 +67,7 @@ func (g *Guard) decide(ctx context.Context, r *request) (Decision, time.Duration
 	ticket.set(wasTrusted, decision.Trusted)
 	ticket.set(wasDegraded, degraded)
 	ticket.set(wasProbe, answer.Verdict == slidinglog.Probe)
+	ticket.set(wasCrowded, r.isCrowded(&answer))
 	ticket.stamp(answer.Time, answer.Wait)
 	decision.AttemptID = uuid.UUID(ticket)
 	if answer.HasRemaining {
@@ -87,6 +89,14 @@ func (g *Guard) takeNotes(r *request, answer *slidinglog.Answer, decision *Decis
 			g.events.announceOnce(LimitFilled, r, rule)
 		}
 	}
+}
+
+// isCrowded is whether a rule that counts attempts is over half full. A repeated password is then not
+// given back, or repeating one would be a free way to fill that rule and shut out all who share it.
+func (r *request) isCrowded(answer *slidinglog.Answer) bool {
+	return slices.ContainsFunc(answer.Notes, func(note slidinglog.Note) bool {
+		return note.Left < r.realm.tracks[answer.Track][note.Rule].applied.NoteBelow
+	})
 }
 
 // waitTurn gives the attempt back if its caller leaves, since no password will have been judged.

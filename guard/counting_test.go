@@ -267,7 +267,7 @@ rules: [{by: ip, limit: 1, window: 1h}, {by: subnet, limit: 1, window: 1h}, {by:
 }
 
 func TestRealmsCountApart(t *testing.T) {
-	onBothStores(t, guard.DefaultPolicyYAML+"realms: {otp: {rules: [{by: user, limit: 1, window: 1h}]}}", func(s *site) {
+	onBothStores(t, guard.DefaultPolicyYAML()+"realms: {otp: {rules: [{by: user, limit: 1, window: 1h}]}}", func(s *site) {
 		otp := withToken(attempt("mara", home), s.logIn(attempt("mara", home)))
 		otp.Realm = "otp"
 		expect(s, "token", s.logIn(otp), "")

@@ -28,11 +28,23 @@ func TestARestartKeepsCountsTokensAndBlocks(t *testing.T) {
 	_, err := s.guard.Check(t.Context(), attempt("ines", home))
 	expect(t, "a closed guard decides nothing", errors.Is(err, autherrors.StoreUnavailable), true)
 
+	if _, err := guard.New(t.Context(), guard.Config{DataDir: s.config.DataDir, Secret: testkit.Secret}); err == nil || !strings.Contains(err.Error(), "another secret") {
+		t.Errorf("a guard with another secret got %v", err)
+	}
+
 	s.clock.Advance(10 * time.Second)
 	s.guard = testkit.NewGuard(t, s.config)
 	s.refuse(attempt("mara", away), autherrors.UserRateLimited, 50*time.Second)
 	s.refuse(attempt("theo", away), autherrors.UserBlocked, time.Hour-10*time.Second)
 	s.expectTrusted(withToken(attempt("mara", home), token), true)
+}
+
+func TestAnEmptiedSecretIsNeverUsed(t *testing.T) {
+	folder := t.TempDir()
+	(&site{T: t}).must(os.WriteFile(filepath.Join(folder, "secret.v1"), nil, 0o600))
+	if _, err := guard.New(t.Context(), guard.Config{DataDir: folder}); err == nil || !strings.Contains(err.Error(), "secret.v1 is damaged") {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestAFolderOpensWhereverItsLastWriteWasCut(t *testing.T) {

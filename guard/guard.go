@@ -15,7 +15,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"sync/atomic"
 
 	"github.com/authguard/authguard/dimensions"
@@ -88,7 +87,7 @@ func (g *Guard) openStores() (err error) {
 	}
 
 	if c.Redis == nil && c.DataDir != "" {
-		if embedded.Folder, err = slidinglog.OpenFolder(c.DataDir, c.Logger); err != nil {
+		if embedded.DataDir, err = slidinglog.OpenDataDir(c.DataDir, c.Logger); err != nil {
 			return err
 		}
 	}
@@ -98,12 +97,12 @@ func (g *Guard) openStores() (err error) {
 		}
 	}
 
-	if secret == "" && embedded.Folder == nil {
-		secret = rand.Text() + rand.Text()
-	} else if secret == "" {
-		if secret, err = embedded.Folder.Secret(); err != nil {
-			return fmt.Errorf("cannot keep a secret in the data folder: %w", err)
+	if embedded.DataDir != nil {
+		if secret, err = embedded.DataDir.Secret(secret); err != nil {
+			return err
 		}
+	} else if secret == "" {
+		secret = rand.Text() + rand.Text()
 	}
 	g.digester = dimensions.NewDigester(secret)
 	return g.joinFleet(secret)

@@ -38,6 +38,7 @@ type modelEntry struct {
 	generation int
 	token      *modelToken // nil for a stranger
 	password   string
+	crowded    bool
 	logs       map[modelLog]guard.Rule // those that it went into
 }
 
@@ -159,6 +160,9 @@ func (m *model) check(a guard.Attempt, token *modelToken) (guard.Decision, *mode
 		if r.Action == guard.Deny && !isShared(r) && r.Count != guard.CountUsers && (!d.HasRemaining || n-1 < d.Remaining) {
 			d.Remaining, d.HasRemaining = n-1, true
 		}
+		if r.Action == guard.Deny && !isShared(r) && r.Count == guard.CountAttempts {
+			e.crowded = e.crowded || n < left(r, nil, a, m.now)/2
+		}
 		if n > 0 || r.Action == guard.Challenge && a.ChallengePassed {
 			continue
 		}
@@ -196,6 +200,9 @@ func credits(log modelLog, r guard.Rule, a, b *modelEntry) bool {
 
 // report returns the token that it earns, if any.
 func (m *model) report(e *modelEntry, outcome guard.Outcome, password string) *modelToken {
+	if e.crowded {
+		password = ""
+	}
 	isOpen := e.password == "" // A failure with a password is the last word on an attempt.
 	found, searched, repeated := false, false, false
 	for log, r := range e.logs {

@@ -9,10 +9,11 @@ import (
 	"github.com/authguard/authguard/slidinglog"
 )
 
-// DefaultPolicyYAML is the built-in policy, as a file to start from.
-//
 //go:embed default_policy.yaml
-var DefaultPolicyYAML string
+var defaultPolicyYAML string
+
+// DefaultPolicyYAML returns the built-in policy, as a file to start from.
+func DefaultPolicyYAML() string { return defaultPolicyYAML }
 
 // DefaultRealm is what events and metrics call the top level of a policy. No other realm may take the name.
 const DefaultRealm = "default"
@@ -126,6 +127,6 @@ type Breaker struct {
 
 // DefaultPolicy returns the built-in policy.
 func DefaultPolicy() Policy {
-	policy, _ := ParsePolicy("default_policy.yaml", []byte(DefaultPolicyYAML)) // A test holds it valid.
+	policy, _ := ParsePolicy("default_policy.yaml", []byte(defaultPolicyYAML)) // A test holds it valid.
 	return policy
 }

@@ -57,7 +57,7 @@ func TestReadyPoliciesRefuseTheGuessesThatTheyPromise(t *testing.T) {
 }
 
 func TestTheBuiltInPolicyIsValid(t *testing.T) {
-	policy := testkit.Policy(t, guard.DefaultPolicyYAML)
+	policy := testkit.Policy(t, guard.DefaultPolicyYAML())
 	expect(t, "first rule", policy.Rules[0], guard.Rule{
 		By: dimensions.User, Limit: 5, Window: time.Minute, Name: "user-1m", Count: guard.CountFailures, Action: guard.Deny, Algorithm: guard.SlidingLog,
 	})
@@ -66,7 +66,7 @@ func TestTheBuiltInPolicyIsValid(t *testing.T) {
 }
 
 func TestAPolicyReadsTheSameHoweverItIsSaved(t *testing.T) {
-	clean := guard.DefaultPolicyYAML
+	clean := guard.DefaultPolicyYAML()
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	if err != nil {
 		t.Fatal(err)
@@ -126,7 +126,7 @@ func TestBadConfigsAreRefusedWithTheCause(t *testing.T) {
 }
 
 func FuzzParsePolicy(f *testing.F) {
-	f.Add(guard.DefaultPolicyYAML)
+	f.Add(guard.DefaultPolicyYAML())
 	f.Add("rules: &a [{by: ip, limit: 1, window: 1s, algorithm: leaky_bucket, name: \"x\\ny\"}]\nrealms: {b: {rules: *a}}")
 	f.Add("&a {realms: {b: *a}}")
 	f.Fuzz(func(t *testing.T, source string) {

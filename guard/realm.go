@@ -142,6 +142,9 @@ func (r Rule) compile(trusted bool) slidinglog.Rule {
 	if trusted {
 		applied.Place = row.Trusted
 	}
+	if applied.Personal && r.Count == CountAttempts {
+		applied.NoteBelow = applied.Capacity() / 2
+	}
 	if r.Count == CountUsers {
 		applied.Distinct = dimensions.FoldedName
 	}

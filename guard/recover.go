@@ -40,6 +40,10 @@ func (g *Guard) Recover(ctx context.Context, recovery Recovery) (string, error) 
 	}
 	if r.realm.fallback != nil {
 		g.outage.rememberRecovery(r)
+		// What the revoked tokens spent must not meet the new one in an outage.
+		trusted := dimensions.Digests{dimensions.Account: account}
+		g.outage.refusals.forget(r.realm, &trusted)
+		_ = r.realm.fallback.Reset(ctx, trusted) // It fails only if the caller has left or the guard is closed.
 	}
 	return g.issueToken(r, deviceToken{account: account, generation: r.query.ID}), nil
 }

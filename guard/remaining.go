@@ -15,7 +15,7 @@ type Standing struct {
 	// HasRemaining is false if there is no such rule.
 	Remaining    int
 	HasRemaining bool
-	// Refusal is that of a rule or a block, and zero if neither would refuse.
+	// Refusal is zero if a check would pass.
 	Refusal
 	// Rules has every rule that applies, in the order of the policy.
 	Rules             []RuleStanding
@@ -63,7 +63,7 @@ func (g *Guard) Remaining(ctx context.Context, attempt Attempt) (Standing, error
 	if r.isListed() {
 		standing.Refusal = blockRefusal(dimensions.Address, 0)
 	}
-	if standing.Code != "" && standing.Rule == "" {
+	if (Decision{Refusal: standing.Refusal}).Result() == ResultBlocked {
 		standing.Remaining, standing.HasRemaining = 0, true
 	}
 	return standing, nil

@@ -78,7 +78,7 @@ func (g *Guard) describeReport(report Report) (*request, slidinglog.Report, erro
 	if err != nil {
 		return nil, settlement, err
 	}
-	digests := &r.query.Digests
+	digests, ticket := &r.query.Digests, ticket(report.AttemptID)
 
 	switch report.Outcome {
 	case Success:
@@ -87,7 +87,7 @@ func (g *Guard) describeReport(report Report) (*request, slidinglog.Report, erro
 		settlement.Outcome = slidinglog.Error
 	case Failure:
 		settlement.Outcome = slidinglog.Failure
-		if !isBlank(report.PasswordDigest) {
+		if !isBlank(report.PasswordDigest) && !ticket.has(wasCrowded) {
 			digest := g.digester.Text(dimensions.ForPassword, string(digests[dimensions.Origin][:]), report.PasswordDigest)
 			settlement.Password = max(binary.BigEndian.Uint16(digest[:]), 1)
 		}
@@ -95,7 +95,7 @@ func (g *Guard) describeReport(report Report) (*request, slidinglog.Report, erro
 		return nil, settlement, autherrors.Invalid(fmt.Sprintf(`The "outcome" must be success, failure or error, not %.32q.`, report.Outcome))
 	}
 
-	if ticket := ticket(report.AttemptID); ticket.isWellFormed() && ticket.has(wasTrusted) && r.realm.policy.Trusted != nil {
+	if ticket.isWellFormed() && ticket.has(wasTrusted) && r.realm.policy.Trusted != nil {
 		token, ok := g.readToken(r)
 		if !ok {
 			return nil, settlement, autherrors.Invalid(`This attempt was checked with a "device_token": its report must repeat that token and the "user".`)

@@ -136,8 +136,28 @@ func TestAPhoneWithAnOldPasswordHoldsOneEntry(t *testing.T) {
 	})
 }
 
+func TestRepeatingAPasswordIsNoFreeWayToFillALimitThatOthersShare(t *testing.T) {
+	onBothStores(t, "", func(s *site) {
+		laptop := withToken(attempt("mara", home), s.logIn(attempt("mara", home)))
+		thief := withToken(attempt("mara", away), s.logIn(attempt("mara", home)))
+		for tick := range 1200 {
+			for _, a := range []guard.Attempt{thief, attempt("nobody", "203.0.113.99")} {
+				if decision := s.check(a); decision.Allowed {
+					_, err := s.guard.Report(s.Context(), guard.Report{Attempt: a, AttemptID: decision.AttemptID, Outcome: guard.Failure, PasswordDigest: "same"})
+					s.must(err)
+				}
+			}
+			if tick%100 == 99 {
+				s.logIn(laptop)
+				s.logIn(attempt("theo", home))
+			}
+			s.clock.Advance(80 * time.Millisecond)
+		}
+	})
+}
+
 func TestAWideAttackMeetsTheSiteWideChallenge(t *testing.T) {
-	policy := strings.Replace(guard.DefaultPolicyYAML, "rules:\n", "rules:\n  - {by: global, count: failures, limit: 100, window: 10m, action: challenge}\n", 1)
+	policy := strings.Replace(guard.DefaultPolicyYAML(), "rules:\n", "rules:\n  - {by: global, count: failures, limit: 100, window: 10m, action: challenge}\n", 1)
 	onBothStores(t, policy, func(s *site) {
 		owner := withToken(attempt("mara", home), s.logIn(attempt("mara", home)))
 		passed := 0

@@ -106,3 +106,17 @@ func FuzzOnlyAnIssuedTokenIsTrusted(f *testing.F) {
 		}
 	})
 }
+
+func TestARecoveryBeforeAnOutageLeavesTheNewTokenItsBudget(t *testing.T) {
+	t.Parallel()
+	server := testkit.StartRedis(t)
+	s := newSite(t, guard.Config{Redis: server.Client(t)}, `{rules: [{by: user, limit: 5, window: 1m}], trusted: {rules: [{by: user, limit: 2, window: 24h}]}}`)
+	thief := withToken(attempt("mara", away), s.logIn(attempt("mara", home)))
+	s.allowTimes(2, thief)
+	s.refuse(thief, autherrors.UserRateLimited, day)
+	owner := withToken(attempt("mara", home), s.recover(guard.Recovery{User: "mara"}))
+
+	server.Kill()
+	decision := s.allow(owner)
+	expect(t, "trusted and degraded", decision.Trusted && decision.Degraded, true)
+}

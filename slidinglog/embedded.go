@@ -18,9 +18,9 @@ type EmbeddedConfig struct {
 	// MaxMemory bounds the bytes that the counts take. No live count is ever evicted: at 80% strangers
 	// can add no key, at 90% nothing, and at 100% trusted devices cannot either.
 	MaxMemory int64
-	// Folder, if set, keeps the counts across restarts. The store closes it.
-	Folder *Folder
-	OnCall CallObserver
+	// DataDir, if set, keeps the counts across restarts. The store closes it.
+	DataDir *DataDir
+	OnCall  CallObserver
 }
 
 // Embedded runs the script in this process, over its own few Redis commands.
@@ -41,9 +41,9 @@ const tendEvery = 250 * time.Millisecond
 // NewEmbedded returns a store that holds the folder's counts, or none. Close it when done.
 func NewEmbedded(config EmbeddedConfig) (*Embedded, error) {
 	e := &Embedded{config: config, keyspace: newKeyspace(scriptTime(config.Clock())), stop: make(chan struct{})}
-	if config.Folder != nil {
-		if err := config.Folder.load(e.keyspace.put); err != nil {
-			return nil, errors.Join(err, config.Folder.Close())
+	if config.DataDir != nil {
+		if err := config.DataDir.load(e.keyspace.put); err != nil {
+			return nil, errors.Join(err, config.DataDir.Close())
 		}
 		e.keyspace.changes = map[string]value{}
 	}
@@ -126,8 +126,8 @@ func (e *Embedded) tend() {
 	e.mutex.Unlock()
 
 	e.keyspace.values.CleanUp()
-	if e.config.Folder != nil {
-		e.config.Folder.save(changes, now)
+	if e.config.DataDir != nil {
+		e.config.DataDir.save(changes, now)
 	}
 }
 
@@ -145,8 +145,8 @@ func (e *Embedded) Close() error {
 	e.tending.Wait()
 	e.tend()
 	e.keyspace.values.StopAllGoroutines()
-	if e.config.Folder != nil {
-		return e.config.Folder.Close()
+	if e.config.DataDir != nil {
+		return e.config.DataDir.Close()
 	}
 	return nil
 }

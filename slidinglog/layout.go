@@ -32,7 +32,7 @@ type layout struct {
 	operationLength                    int
 }
 
-type breakerShapes struct{ opened, probes, good, bad, spoke *shape }
+type breakerShapes struct{ opened, probes, passed, good, bad, spoke *shape }
 
 // forgottenAfter is how long a breaker that sees no reports stays half open.
 const forgottenAfter = 10 * time.Minute
@@ -52,6 +52,7 @@ func newLayout(plan Plan) *layout {
 		l.breaker = breakerShapes{
 			opened: l.add(&shape{name: "breaker:opened", keep: b.OpenFor + forgottenAfter, cap: 1}),
 			probes: l.add(&shape{name: "breaker:probes", tags: []dimensions.Subject{dimensions.Address}, keep: b.OpenFor, cap: spareEntries}),
+			passed: l.add(&shape{name: "breaker:passed", keep: b.OpenFor + forgottenAfter, cap: spareEntries}),
 			good:   l.add(&shape{name: "breaker:good", keep: b.Window, cap: unbounded, onDemand: true}),
 			bad:    l.add(&shape{name: "breaker:bad", keep: b.Window, cap: unbounded, onDemand: true}),
 			// Twice OpenFor, so that an address which reopened the breaker cannot do so again next time.
@@ -110,7 +111,7 @@ func (l *layout) reachOf(kind operationKind, track Track) reach {
 		}
 	case kindSuccess, kindFailure, kindError, kindWithdrawal:
 		b := l.breaker
-		needed = append(those(l.trackShapes[track], func(s *shape) bool { return s.hasID }), l.revocation, b.opened, b.probes, b.good, b.bad, b.spoke)
+		needed = append(those(l.trackShapes[track], func(s *shape) bool { return s.hasID }), l.revocation, b.opened, b.probes, b.passed, b.good, b.bad, b.spoke)
 	case kindRecover:
 		needed = append(those(both, func(s *shape) bool { return s.hasID && !s.shared }), l.revocation, l.lastRecovery)
 	case kindReset:

@@ -52,7 +52,7 @@ type Answer struct {
 	Remaining    int
 	HasRemaining bool
 	// Notes covers every rule that applies after an inspection. After a check it covers those that
-	// had one attempt left, or none.
+	// had one attempt left or none, or less than their NoteBelow.
 	Notes []Note
 }
 

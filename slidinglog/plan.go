@@ -64,6 +64,8 @@ type Rule struct {
 	Private bool
 	// Personal is whether the rule has a say in [Answer.Remaining].
 	Personal bool
+	// NoteBelow, if above 2, has a check note the rule whenever it has less than this left.
+	NoteBelow int
 
 	Algorithm Algorithm
 	Action    Action

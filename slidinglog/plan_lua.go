@@ -75,6 +75,7 @@ func (w *planWriter) rule(r Rule, log *shape) (t luaTable) {
 	t.setDuration("window", r.Window)
 	t.setText("action", string(r.Action))
 	t.setIf(r.Personal, "personal", "true")
+	t.setIf(r.NoteBelow > 2, "noteBelow", strconv.Itoa(r.NoteBelow))
 	t.setIf(r.Lockout > 0, "lockout", milliseconds(r.Lockout))
 
 	judge := r.Algorithm.row().function
@@ -99,6 +100,7 @@ func (w *planWriter) breakerTable() (t luaTable) {
 	const million = 1e6
 	t.set("opened", w.shape(w.breaker.opened))
 	t.set("probes", w.shape(w.breaker.probes))
+	t.set("passed", w.shape(w.breaker.passed))
 	t.set("good", w.shape(w.breaker.good))
 	t.set("bad", w.shape(w.breaker.bad))
 	t.set("spoke", w.shape(w.breaker.spoke))

@@ -51,7 +51,7 @@ func within(ctx context.Context, work func() error) error {
 // explainNil is for the error of a script that never returns nil.
 func explainNil(err error) error {
 	if errors.Is(err, redis.Nil) {
-		return fmt.Errorf("no Sentinel knows a master of that name: %w", err)
+		return fmt.Errorf("no Sentinel knows a master by that master_name: %w", err)
 	}
 	return err
 }

@@ -27,10 +27,10 @@ func (op *operation) needs() (n needs) {
 	if op.track == Trusted {
 		n = needsTrusted
 	}
-	switch op.kind {
-	case kindCheck:
+	switch {
+	case op.kind == kindCheck:
 		return n
-	case kindSuccess, kindFailure, kindError, kindWithdrawal:
+	case op.isReport():
 		return n | needsReports
 	default:
 		return needsAll

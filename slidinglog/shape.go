@@ -44,6 +44,8 @@ type shape struct {
 	cap           int
 	// onDemand is whether the log is too long, or too seldom needed, to be fetched with every call.
 	onDemand bool
+	// fullBytes is the size of the log when its rules are full.
+	fullBytes int
 
 	// slot and markStart place the log in an operation.
 	slot, markStart int
@@ -77,7 +79,7 @@ func shapeOf(track []Rule, index int) *shape {
 	// Meters that differ only in their rates cannot share a state, so they go by rank.
 	rank := 0
 	for i, other := range track {
-		order := cmp.Or(cmp.Compare(other.Limit, rule.Limit), cmp.Compare(other.Burst, rule.Burst), cmp.Compare(index, i))
+		order := cmp.Or(cmp.Compare(other.weight(), rule.weight()), cmp.Compare(other.Limit, rule.Limit), cmp.Compare(other.Burst, rule.Burst), cmp.Compare(index, i))
 		if logName(other) == logName(rule) && order > 0 {
 			rank++
 		}
@@ -126,7 +128,16 @@ func (s *shape) size(rules []Rule) {
 			likely = int(min(int64(likely), min(windows, unbounded)*int64(rule.Limit)))
 		}
 	}
-	s.onDemand = likely*s.width() > longestShortLog && !slices.ContainsFunc(rules, Rule.isGrouped)
+	s.fullBytes = likely * s.width()
+	s.onDemand = s.fullBytes > longestShortLog && !slices.ContainsFunc(rules, Rule.isGrouped)
+}
+
+// weight puts the rules that deny first, so that trying out another rule never moves their counts.
+func (r Rule) weight() int {
+	if r.Action == Deny {
+		return 1
+	}
+	return 0
 }
 
 // isGrouped is whether the rule looks at tags, and so at the whole log.

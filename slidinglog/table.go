@@ -26,6 +26,9 @@ const (
 	// A call holds up all of Redis, so these keep it to a millisecond or two.
 	maxBatchOperations = 128
 	maxBatchKeys       = 2048
+	// A report rewrites its logs of failures, so fewer share a call if those can be long.
+	maxBatchRewrite = 1 << 20
+	minBatchReports = 8
 )
 
 // CallObserver is told the size and duration of each call to a store. It must be quick.
@@ -39,6 +42,7 @@ type Table struct {
 	layout                *layout
 	claimKey, anyBlockKey string
 	reaches               [kindClaim + 1][2]reach
+	batchReports          int
 	batchSize             int
 	encoders              sync.Pool
 	// dispatch sees to it that a new batch is sent and finished. The context is its first caller's.
@@ -51,6 +55,7 @@ type Table struct {
 
 type batch struct {
 	operations []*operation
+	reports    int
 	done       chan struct{}
 	once       sync.Once
 	replies    []reply
@@ -60,6 +65,11 @@ type batch struct {
 func newTable(plan Plan) *Table {
 	l := newLayout(plan)
 	t := &Table{layout: l, claimKey: l.namespace + "secret", anyBlockKey: l.namespace + l.anyBlock.name, batchSize: min(maxBatchOperations, maxBatchKeys/len(l.shapes))}
+	longest := 1
+	for _, s := range those(l.shapes, func(s *shape) bool { return s.hasID }) {
+		longest = max(longest, s.fullBytes)
+	}
+	t.batchReports = max(maxBatchRewrite/longest, minBatchReports)
 	t.encoders.New = func() any { return &encoder{positions: map[logKey]uint16{}} }
 	for kind := range t.reaches {
 		for track := range t.reaches[kind] {
@@ -104,8 +114,11 @@ func (t *Table) perform(ctx context.Context, op *operation) (reply, error) {
 func (t *Table) join(op *operation) (b *batch, isNew bool) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	if isNew = t.open == nil || len(t.open.operations) == t.batchSize; isNew {
+	if isNew = t.open == nil || len(t.open.operations) == t.batchSize || t.open.reports == t.batchReports; isNew {
 		t.open = &batch{done: make(chan struct{})}
+	}
+	if op.isReport() {
+		t.open.reports++
 	}
 	t.open.operations = append(t.open.operations, op)
 	return t.open, isNew

@@ -63,6 +63,8 @@ type operation struct {
 	position int
 }
 
+func (op *operation) isReport() bool { return op.kind <= kindWithdrawal }
+
 // callHead is what a host adds to a batch.
 type callHead struct {
 	receiptKey string
@@ -214,9 +216,9 @@ func decode(text string, count int) ([]reply, error) {
 func (r reply) notes() []Note {
 	var notes []Note
 	for text := r.noteBytes; len(text) >= noteWidth; text = text[noteWidth:] {
-		notes = append(notes, Note{
-			Rule: int(text[0]) - 1, Left: int(readUint(text[1:5])), Wait: time.Duration(readUint(text[5:11])) * time.Millisecond,
-		})
+		// A foreign value that passes for a log can give a wait that no Duration holds.
+		wait := time.Duration(min(readUint(text[5:11]), math.MaxInt64/int64(2*time.Millisecond))) * time.Millisecond
+		notes = append(notes, Note{Rule: int(text[0]) - 1, Left: int(readUint(text[1:5])), Wait: wait})
 	}
 	return notes
 }

@@ -69,7 +69,7 @@ func (c *blockCommand) Run(ctx context.Context) error {
 type unblockCommand struct{ changeFlags }
 
 func (c *unblockCommand) Run(ctx context.Context) error {
-	return change(ctx, &c.changeFlags, "unblock", admin.Target(c.Target), "Unblocked "+c.Target.String())
+	return change(ctx, &c.changeFlags, "unblock", admin.Target(c.Target), "Lifted any block of "+c.Target.String())
 }
 
 // change ends with the target's standing, since a reset lifts no block and an unblock clears no count.

@@ -26,11 +26,20 @@ var errWrongAdminKey = errors.New("the server does not take the key in " + admin
 
 // adminClient is the flags that every operator's command has, and its way to the server.
 type adminClient struct {
-	Server *url.URL `default:"http://127.0.0.1:8080" placeholder:"URL" help:"Any instance of the fleet. Default: ${default}."`
-	JSON   bool     `help:"Print JSON, one value a line."`
+	Server serverURL `default:"http://127.0.0.1:8080" placeholder:"URL" help:"Any instance of the fleet. Default: ${default}."`
+	JSON   bool      `help:"Print JSON, one value a line."`
 
 	// session is sent in place of the key once there is one.
 	session string
+}
+
+type serverURL struct{ url *url.URL }
+
+func (s *serverURL) UnmarshalText(text []byte) (err error) {
+	if s.url, err = url.Parse(string(text)); err != nil || s.url.Scheme != "http" && s.url.Scheme != "https" {
+		return errors.New("must begin with http:// or https://, as in http://127.0.0.1:8080")
+	}
+	return nil
 }
 
 func (*adminClient) Help() string {
@@ -58,7 +67,7 @@ func call[Answer any](ctx context.Context, c *adminClient, method, route string,
 	client := http.Client{Timeout: adminTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	response, err := client.Do(request)
 	if err != nil {
-		return answer, fmt.Errorf("no answer from %s: %s", c.Server.Redacted(), printable(errors.Unwrap(err).Error()))
+		return answer, fmt.Errorf("no answer from %s: %s", c.Server.url.Redacted(), printable(errors.Unwrap(err).Error()))
 	}
 	defer response.Body.Close()
 
@@ -68,9 +77,9 @@ func call[Answer any](ctx context.Context, c *adminClient, method, route string,
 	case response.StatusCode == http.StatusOK && decoder.Decode(&answer) == nil:
 		return answer, nil
 	case response.StatusCode/100 == 3:
-		return answer, fmt.Errorf("%s redirects to %q, and the key does not follow: name the server itself with --server", c.Server.Redacted(), response.Header.Get("Location"))
+		return answer, fmt.Errorf("%s redirects to %q, and the key does not follow: name the server itself with --server", c.Server.url.Redacted(), response.Header.Get("Location"))
 	case decoder.Decode(&problem) != nil || problem.Code == "":
-		return answer, fmt.Errorf("%s does not answer like authguard (status %d)", c.Server.Redacted(), response.StatusCode)
+		return answer, fmt.Errorf("%s does not answer like authguard (status %d)", c.Server.url.Redacted(), response.StatusCode)
 	case problem.Code == autherrors.Unauthorized:
 		return answer, errWrongAdminKey
 	}
@@ -78,16 +87,13 @@ func call[Answer any](ctx context.Context, c *adminClient, method, route string,
 }
 
 func (c *adminClient) newRequest(ctx context.Context, method, route string, body []byte) (*http.Request, error) {
-	if c.Server.Scheme != "http" && c.Server.Scheme != "https" {
-		return nil, errors.New("--server must begin with http:// or https://")
-	}
 	key, err := readSecret(adminKeyVariable)
 	if err != nil {
 		return nil, err
 	} else if key == "" {
 		return nil, fmt.Errorf("set %[1]s, or %[1]s_FILE, to the server's admin key", adminKeyVariable)
 	}
-	request, err := http.NewRequestWithContext(ctx, method, c.Server.JoinPath("admin/").String()+route, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, method, c.Server.url.JoinPath("admin/").String()+route, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}

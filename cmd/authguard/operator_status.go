@@ -14,6 +14,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/xhit/go-str2duration/v2"
 
+	autherrors "github.com/authguard/authguard/errors"
 	"github.com/authguard/authguard/guard"
 	"github.com/authguard/authguard/internal/admin"
 	"github.com/authguard/authguard/internal/server"
@@ -65,6 +66,8 @@ func verdict(s server.Standing) (text string) {
 		text = fmt.Sprintf("must pass a challenge, by %s, for another %s.", s.Rule, wait)
 	case s.Rule != "":
 		text = fmt.Sprintf("locked out by %s for another %s.", s.Rule, wait)
+	case s.Code == autherrors.BackendUnavailable:
+		text = fmt.Sprintf("turned away like everyone, for another %s: the backend's breaker is open.", wait)
 	case s.RetryAfter == 0:
 		text = "on the policy's block list, and only the policy can lift that."
 	default:

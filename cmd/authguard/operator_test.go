@@ -134,8 +134,18 @@ func TestACommandFailsWithOneLine(t *testing.T) {
 	}
 }
 
-func TestTheAdminKeyIsLongAndItsOwn(t *testing.T) {
-	wantNoStart(t, authguard.With(adminKeyVariable+"=hidden"), "at least 16 characters")
+func TestShortKeysAndMisspeltVariablesAreWarnedOf(t *testing.T) {
+	server := authguard.With(adminKeyVariable+"=hidden", "AUTHGUARD_REDIS_URL=redis://hidden", "AUTHGUARD_SERVICE_HOST=x", "AUTHGUARD_PREFIX=x").Serve(t)
+	testkit.Eventually(t, "both warnings", func() bool { return strings.Count(server.Stderr.String(), "level=WARN") == 2 })
+	log := server.Stderr.String()
+	wantText(t, log, "variable="+adminKeyVariable)
+	wantText(t, log, "variable=AUTHGUARD_REDIS_URL")
+	if strings.Contains(log, "hidden") {
+		t.Errorf("a value is in the log: %s", log)
+	}
+}
+
+func TestTheAdminKeyIsItsOwn(t *testing.T) {
 	wantNoStart(t, authguard.With(withAdminKey, "AUTHGUARD_API_KEY="+adminKey), "must differ")
 
 	fromFile := authguard.With(adminKeyVariable + "_FILE=" + fileWith(t, adminKey+"\r\n"))

@@ -43,7 +43,7 @@ func (c *watchCommand) Run(ctx context.Context) error {
 	if err := c.printNewEvents(ctx); err != nil {
 		return err
 	}
-	fmt.Fprintf(os.Stderr, "Watching %s. Ctrl-C stops.\n", c.Server.Redacted())
+	fmt.Fprintf(os.Stderr, "Watching %s. Ctrl-C stops.\n", c.Server.url.Redacted())
 
 	for isFailing := false; ; {
 		select {

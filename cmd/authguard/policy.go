@@ -17,7 +17,7 @@ const builtInPolicy = "default"
 type policyShowCommand struct{}
 
 func (policyShowCommand) Run(cli *kong.Context) error {
-	_, err := fmt.Fprint(cli.Stdout, guard.DefaultPolicyYAML)
+	_, err := fmt.Fprint(cli.Stdout, guard.DefaultPolicyYAML())
 	return err
 }
 

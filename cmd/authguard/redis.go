@@ -113,7 +113,7 @@ func (f redisFlags) badURL(cause error) error {
 
 // addCredentials completes what the URL gave. Its TLS settings are nil unless it is rediss://.
 func (f redisFlags) addCredentials(password *string, config *tls.Config) error {
-	secret, err := readSecret("AUTHGUARD_REDIS_PASSWORD")
+	secret, err := readSecret(redisPasswordVariable)
 	if err != nil {
 		return err
 	}

@@ -60,7 +60,7 @@ func TestReplayComparesPolicies(t *testing.T) {
 }
 
 func TestPolicyShowAndCheck(t *testing.T) {
-	if stdout, _, err := runOffline(t, "policy show"); err != nil || stdout != guard.DefaultPolicyYAML {
+	if stdout, _, err := runOffline(t, "policy show"); err != nil || stdout != guard.DefaultPolicyYAML() {
 		t.Errorf("got %v\n%s", err, stdout)
 	}
 	if stdout, _, err := runOffline(t, "policy check"); err != nil || !strings.HasPrefix(stdout, "The built-in policy is valid.") {

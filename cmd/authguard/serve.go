@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/alecthomas/kong"
 	"github.com/dustin/go-humanize"
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/logging"
@@ -77,7 +78,7 @@ type service struct {
 	webhook    *webhook.Sender
 }
 
-func (c *serveCommand) Run(ctx context.Context) (err error) {
+func (c *serveCommand) Run(ctx context.Context, line *kong.Context) (err error) {
 	// Even with no file to reload, a SIGHUP must not end the service.
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
@@ -87,10 +88,8 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 		Prefix: c.Prefix, Timeout: c.RedisTimeout, OnOutage: c.OnOutage, DataDir: c.Data, MaxMemory: int64(c.MaxMemory),
 		Logger: s.logger, Hooks: s.metrics.Hooks(),
 	}
-	if s.apiKey, err = readSecret("AUTHGUARD_API_KEY"); err != nil {
-		return err
-	}
-	if s.adminKey, err = readAdminKey(s.apiKey); err != nil {
+	warnOfUnknownVariables(line.Model, s.logger)
+	if s.apiKey, s.adminKey, err = readKeys(s.logger); err != nil {
 		return err
 	}
 	if c.Policy != "" {
@@ -148,7 +147,7 @@ func (c *serveCommand) logger() *slog.Logger {
 }
 
 func (c *serveCommand) openWebhook(logger *slog.Logger) (*webhook.Sender, error) {
-	secret, err := readSecret("AUTHGUARD_WEBHOOK_SECRET")
+	secret, err := readSecret(webhookSecretVariable)
 	if err != nil {
 		return nil, err
 	}
@@ -157,7 +156,7 @@ func (c *serveCommand) openWebhook(logger *slog.Logger) (*webhook.Sender, error)
 
 // chooseStore fills in the config's Redis and secret, and returns words for the store.
 func (c *serveCommand) chooseStore(config *guard.Config) (store string, err error) {
-	if config.Secret, err = readSecret("AUTHGUARD_SECRET"); err != nil {
+	if config.Secret, err = readSecret(secretVariable); err != nil {
 		return "", err
 	}
 	if len(config.Secret) < guard.MinSecretLength && config.Secret+c.Redis.URL != "" {

@@ -14,7 +14,7 @@ func TestWhatPoliciesAllow(t *testing.T) {
 		policy string
 		want   []string
 	}{
-		"built in": {guard.DefaultPolicyYAML, []string{
+		"built in": {guard.DefaultPolicyYAML(), []string{
 			"from one address 10 20 ", "from any number 20 50 ", "names tried from one address 100 300 ", "It takes 3 addresses", "within 90d"}},
 		"the plain four limits": {`rules: [{by: user, limit: 5, window: 1m}, {by: ip, limit: 100, window: 1h},
 			{by: device, limit: 20, window: 10m}, {by: global, limit: 8000, window: 1s}]`, []string{

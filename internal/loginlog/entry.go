@@ -49,6 +49,10 @@ func (r record) entry(calendar *calendar, folder *dimensions.Folder) (entry Entr
 	if folder.Fold(entry.User) == "" {
 		return entry, errors.New("the user has no visible character")
 	}
+	// Postgres writes an address with the length of its mask.
+	if network, err := netip.ParsePrefix(strings.TrimSpace(r.fields[ipField])); err == nil && network.IsSingleIP() {
+		r.fields[ipField] = network.Addr().String()
+	}
 	if entry.IP, err = dimensions.ParseAddress(r.fields[ipField]); err != nil {
 		return entry, fmt.Errorf("the ip %.48q is %w", r.fields[ipField], err)
 	}
@@ -76,9 +80,9 @@ func (r record) fault() error {
 // isSuccess leaves 0 and 1 alone, since either stands for success in somebody's log.
 func isSuccess(outcome string) (bool, error) {
 	switch strings.ToLower(strings.TrimSpace(outcome)) {
-	case "success", "succeeded", "true", "t":
+	case "success", "succeeded", "successful", "ok", "true", "t":
 		return true, nil
-	case "failure", "failed", "false", "f":
+	case "failure", "failed", "fail", "false", "f":
 		return false, nil
 	}
 	return false, fmt.Errorf("the outcome %.40q is not success, failure, true or false", outcome)

@@ -47,6 +47,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"Logins, \"March\n2026-03-02 14:00:00\n\n"+plainCSV, "sep=,\n"+plainCSV, plainCSV+",,,,\n",
 		strings.ReplaceAll(plainCSV, "\n", ",\n"), strings.ReplaceAll(plainCSV, "failure,", "failure,NULL"),
 		strings.Replace(plainCSV, "failure,\n", "failure\n\ufefftime,user,ip,outcome,device\n", 1),
+		strings.NewReplacer("192.0.2.1", "192.0.2.1/32", "::1", "::1/128", "failure", "FAIL", "1772460000", `"Mar 2, 2026 @ 14:00:00.000"`).Replace(plainCSV),
 		strings.Replace(plainCSV, ",fp\n", `,"fp"  `+"\n", 1),
 	)
 	for _, text := range variants {

@@ -26,7 +26,7 @@ type stamp struct {
 
 var (
 	unixTime    = regexp.MustCompile(`^(\d+)(?:\.(\d+))?$`)
-	dateAndTime = regexp.MustCompile(`^(.+?)(?:T|,? +|:)(\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?)(?: ?([AP]M))? ?(.*)$`)
+	dateAndTime = regexp.MustCompile(`^(.+?)(?:T| @ |,? +|:)(\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?)(?: ?([AP]M))? ?(.*)$`)
 	yearLast    = regexp.MustCompile(`^(\d\d?)[/.-](\d\d?)[/.-](\d{4})$`)
 	zoneName    = regexp.MustCompile(`^[A-Z]{3,5}$`)
 )

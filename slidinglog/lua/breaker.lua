@@ -1,9 +1,10 @@
--- The breaker sheds attempts while the backend's reports are bad. Its state is five logs:
+-- The breaker sheds attempts while the backend's reports are bad. Its state is six logs:
 --
 --   good, bad   the reports of the last window
 --   spoke       for one address: it has had its one bad report
 --   opened      when the breaker opened; empty while it is closed
 --   probes      the attempts let through since then and not yet reported, tagged by address
+--   passed      the good reports of probes
 --
 -- A probe holds its place for openFor at most, and an address holds one place at most, so neither
 -- lost reports nor one client can keep the breaker from closing.
@@ -34,7 +35,7 @@ local function consultBreaker(breaker)
 end
 
 local function switchBreaker(breaker, verdict)
-  for _, shape in ipairs({ breaker.good, breaker.bad, breaker.probes, breaker.opened }) do
+  for _, shape in ipairs({ breaker.good, breaker.bad, breaker.probes, breaker.passed, breaker.opened }) do
     replace(logOf(shape), '')
   end
   if verdict == OPENED then
@@ -58,10 +59,10 @@ local function informBreaker(breaker, isBad, isProbe)
   end
 
   if not isBad then
-    local good = logOf(breaker.good)
-    append(good, '')
+    local log = logOf(isOpen and breaker.passed or breaker.good)
+    append(log, '')
     remove(probes, 0, tag, 0, #textOf[probes])
-    return isOpen and countAllWithin(good, breaker.window) >= PROBES and switchBreaker(breaker, CLOSED)
+    return isOpen and sizeOf[log] >= PROBES and switchBreaker(breaker, CLOSED)
   end
   if liveLogOf(breaker.spoke) then
     return nil

@@ -1,7 +1,7 @@
 -- Checks. Every rule of the track is read, and then the attempt goes into all of its logs or none.
 
 -- Returns whether a rule refuses, the least that a personal rule has left, and notes: on every rule
--- if the operation asks for all, otherwise on those that refuse or are about to.
+-- if the operation asks for all, otherwise on those that are nearly full.
 local function judge(rules, challengePassed, noteAll)
   local refused, remaining, notes = false, 0xffffffff, nil
   for number = 1, #rules do
@@ -10,7 +10,8 @@ local function judge(rules, challengePassed, noteAll)
     local log = positions[shape.slot]
     if log > 0 and rule.judge then
       local size, personal = sizeOf[log] or open(log, shape), rule.personal
-      local enough = noteAll and 0xffffffff or personal and remaining > 2 and remaining or 2
+      local noteBelow = noteAll and 0xffffffff or rule.noteBelow or 2
+      local enough = personal and remaining > noteBelow and remaining or noteBelow
       -- Most rules would have enough left even if every entry counted, and need no closer look.
       local left, wait = rule.limit - size, 0
       if size > 0 and (left < enough or rule.algorithm) then
@@ -20,7 +21,7 @@ local function judge(rules, challengePassed, noteAll)
       if personal and left < remaining then
         remaining = left
       end
-      if left < 2 or noteAll then
+      if left < noteBelow then
         notes = (notes or '') .. pack('>BI4I6', number, left, wait)
         if left == 0 and (rule.action == 'deny' or rule.action == 'challenge' and not challengePassed) then
           refused = true

@@ -9,5 +9,6 @@ function perform.inspect(track, challengePassed, _, generation)
   if plan.blocks then
     blockNumber, wait = findBlock()
   end
-  return answer(blockNumber and BLOCKED or refused and REFUSED or PASSED, track, wait or 0, blockNumber or 0, notes)
+  wait = wait or plan.breaker and consultBreaker(plan.breaker)
+  return answer(blockNumber and BLOCKED or wait and SHED or refused and REFUSED or PASSED, track, wait or 0, blockNumber or 0, notes)
 end

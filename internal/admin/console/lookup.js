@@ -92,6 +92,7 @@ function judge({ code, rule, dimension, challenge, remaining, retry_after }) {
   if (!code) return ["good", "Can log in", remaining === undefined ? "No rule limits this alone." : `${plural(remaining, "attempt")} left.`];
   if (challenge) return ["warn", "Must pass a challenge", `The rule ${rule} asks for one for another ${wait(retry_after)}.`];
   if (rule) return ["bad", "Locked out", `The rule ${rule} refuses for another ${wait(retry_after)}.`];
+  if (code === "backend_unavailable") return ["warn", "Turned away, like everyone", `The backend's breaker is open for another ${wait(retry_after)}.`];
   if (!retry_after) return ["bad", "Blocked", "The address is on the policy's block list, and only the policy can lift that."];
   return ["bad", "Blocked", `An operator blocked this ${dimension === "ip" ? "address" : dimension} for another ${wait(retry_after)}.`];
 }

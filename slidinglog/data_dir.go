@@ -14,14 +14,20 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/tidwall/buntdb"
+
+	"github.com/authguard/authguard/dimensions"
 )
 
 // The folder's files. Their names carry the format version.
 const (
 	countsFile = "counts.v1.db"
 	secretFile = "secret.v1"
+	claimFile  = "claim.v1"
 	lockFile   = "lock"
 )
+
+// shortestLine is the length of a claim. A secret is longer.
+const shortestLine = 24
 
 // A file smaller than this, or one that never held this many keys, is not worth rewriting.
 const (
@@ -29,8 +35,8 @@ const (
 	fewKeys   = 100
 )
 
-// Folder is the embedded store's copy on disk. It is written behind the checks, never in their way.
-type Folder struct {
+// DataDir is the embedded store's copy on disk. It is written behind the checks, never in their way.
+type DataDir struct {
 	path   string
 	lock   *flock.Flock
 	db     *buntdb.DB
@@ -42,8 +48,8 @@ type Folder struct {
 	keysAtPeak int
 }
 
-// OpenFolder opens or makes a data folder, which one process may use at a time.
-func OpenFolder(path string, logger *slog.Logger) (*Folder, error) {
+// OpenDataDir opens or makes a data folder, which one process may use at a time.
+func OpenDataDir(path string, logger *slog.Logger) (*DataDir, error) {
 	if err := os.MkdirAll(path, 0o700); err != nil {
 		return nil, fmt.Errorf("cannot make the data folder: %w", err)
 	}
@@ -61,32 +67,51 @@ func OpenFolder(path string, logger *slog.Logger) (*Folder, error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot read %s: %w", file, err), lock.Unlock())
 	}
-	return &Folder{path: path, lock: lock, db: db, logger: logger}, nil
+	return &DataDir{path: path, lock: lock, db: db, logger: logger}, nil
 }
 
-// Secret returns the folder's own secret, which is made on first use.
-func (f *Folder) Secret() (string, error) {
-	file := filepath.Join(f.path, secretFile)
+// Secret returns the given secret or, if that is empty, the folder's own, which is made on first use.
+// It refuses any but the one that the counts were made with, since another would silently void them all.
+func (d *DataDir) Secret(given string) (secret string, err error) {
+	if secret = given; secret == "" {
+		if secret, err = d.readOrWrite(secretFile, rand.Text()+rand.Text()); err != nil {
+			return "", err
+		}
+	}
+	digest := fmt.Sprintf("%x", dimensions.NewDigester(secret).Text(dimensions.ForSecret))
+	claim, err := d.readOrWrite(claimFile, digest)
+	if err == nil && claim != digest {
+		err = fmt.Errorf("the counts in %s were made with another secret: give that one, or delete %s to start afresh",
+			d.path, filepath.Join(d.path, claimFile))
+	}
+	return secret, err
+}
+
+// readOrWrite returns a file's one line, which is this one if there was no such file.
+func (d *DataDir) readOrWrite(name, line string) (string, error) {
+	file := filepath.Join(d.path, name)
 	stored, err := os.ReadFile(file)
 	if !errors.Is(err, fs.ErrNotExist) {
-		return strings.TrimSpace(string(stored)), err
+		if line = strings.TrimSpace(string(stored)); err == nil && len(line) < shortestLine {
+			err = fmt.Errorf("%s is damaged: restore it, or delete it to start afresh", file)
+		}
+		return line, err
 	}
-	// The rename keeps a crash from leaving half a secret.
-	secret := rand.Text() + rand.Text()
+	// The rename keeps a crash from leaving half a line.
 	draft, err := os.OpenFile(file+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_SYNC, 0o600)
 	if err != nil {
 		return "", err
 	}
-	_, err = draft.WriteString(secret + "\n")
+	_, err = draft.WriteString(line + "\n")
 	if err = errors.Join(err, draft.Close()); err != nil {
 		return "", err
 	}
-	return secret, os.Rename(draft.Name(), file)
+	return line, os.Rename(draft.Name(), file)
 }
 
 // A stored value is its expiry (6 bytes, Unix milliseconds) and its text.
-func (f *Folder) load(put func(key string, v value)) error {
-	return f.db.View(func(tx *buntdb.Tx) error {
+func (d *DataDir) load(put func(key string, v value)) error {
+	return d.db.View(func(tx *buntdb.Tx) error {
 		return tx.Ascend("", func(key, stored string) bool {
 			if len(stored) > timeWidth {
 				put(key, value{text: stored[timeWidth:], expiresAt: readUint(stored[:timeWidth])})
@@ -96,12 +121,13 @@ func (f *Folder) load(put func(key string, v value)) error {
 	})
 }
 
-func (f *Folder) save(changes map[string]value, now int64) {
-	if f.unsaved != nil {
-		maps.Copy(f.unsaved, changes)
-		changes = f.unsaved
+func (d *DataDir) save(changes map[string]value, now int64) {
+	if d.unsaved != nil {
+		maps.Copy(d.unsaved, changes)
+		maps.DeleteFunc(d.unsaved, func(_ string, v value) bool { return v.text != "" && v.expiresAt <= now })
+		changes = d.unsaved
 	}
-	err := f.db.Update(func(tx *buntdb.Tx) error {
+	err := d.db.Update(func(tx *buntdb.Tx) error {
 		for key, v := range changes {
 			if err := write(tx, key, v, now); err != nil {
 				return err
@@ -109,13 +135,13 @@ func (f *Folder) save(changes map[string]value, now int64) {
 		}
 		return nil
 	})
-	if f.unsaved = changes; err == nil {
-		f.unsaved, err = nil, f.shrinkIfEmptied()
+	if d.unsaved = changes; err == nil {
+		d.unsaved, err = nil, d.shrinkIfEmptied()
 	}
-	if err != nil && f.failure == nil {
-		f.logger.Error("cannot write the data folder; counts are kept in memory until it can be", "error", err)
+	if err != nil && d.failure == nil {
+		d.logger.Error("cannot write the data folder; counts are kept in memory until it can be", "error", err)
 	}
-	f.failure = err
+	d.failure = err
 }
 
 func write(tx *buntdb.Tx, key string, v value, now int64) error {
@@ -134,26 +160,26 @@ func write(tx *buntdb.Tx, key string, v value, now int64) error {
 }
 
 // shrinkIfEmptied frees the disk after a flood. By itself buntdb rewrites only a file that grows.
-func (f *Folder) shrinkIfEmptied() error {
+func (d *DataDir) shrinkIfEmptied() error {
 	var keys int
-	if err := f.db.View(func(tx *buntdb.Tx) (err error) { keys, err = tx.Len(); return err }); err != nil {
+	if err := d.db.View(func(tx *buntdb.Tx) (err error) { keys, err = tx.Len(); return err }); err != nil {
 		return err
 	}
-	f.keysAtPeak = max(f.keysAtPeak, keys)
-	if keys > f.keysAtPeak/4 || f.keysAtPeak < fewKeys {
+	d.keysAtPeak = max(d.keysAtPeak, keys)
+	if keys > d.keysAtPeak/4 || d.keysAtPeak < fewKeys {
 		return nil
 	}
-	if err := f.db.Shrink(); err != nil {
+	if err := d.db.Shrink(); err != nil {
 		if errors.Is(err, buntdb.ErrShrinkInProcess) {
 			return nil
 		}
 		return err
 	}
-	f.keysAtPeak = keys
+	d.keysAtPeak = keys
 	return nil
 }
 
 // Close lets go of the folder. It reports changes that could not be saved.
-func (f *Folder) Close() error {
-	return errors.Join(f.failure, f.db.Close(), f.lock.Unlock())
+func (d *DataDir) Close() error {
+	return errors.Join(d.failure, d.db.Close(), d.lock.Unlock())
 }
