@@ -16,7 +16,7 @@
 -- A log is known by its position in KEYS. Short logs come with the call's one MGET. The others are
 -- read a page at a time and appended to, so that a long log costs no more than a short one.
 --
--- gopher-lua miscompiles an assignment to several targets that also reads one of them: write none.
+-- gopher-lua can miscompile an assignment to several targets that also reads one of them: write none.
 
 local sub, format, pack, read, call = string.sub, string.format, struct.pack, struct.unpack, redis.call
 

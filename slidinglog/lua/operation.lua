@@ -6,8 +6,8 @@
 --   answer      verdict (1), track (1), wait (6), number (4), bytes of notes (2), notes
 --   note        rule (1), left (4), wait (6)
 --
--- A shape's slot is the place of its position among those numbers, and markFrom..markTo are the
--- bytes of its mark.
+-- A shape's slot says which of an operation's numbers is its log's position, and markFrom..markTo
+-- which of its bytes are its mark.
 
 local PASSED, REFUSED, BLOCKED, SHED, PROBE, NO_ROOM, MISSING, OPENED, CLOSED = 0, 1, 2, 3, 4, 5, 6, 7, 8
 local STRANGER, TRUSTED = 1, 2
