@@ -132,15 +132,20 @@ func leftInBucket(r guard.Rule, entries []*modelEntry, now int64) int {
 	return int(max(new(big.Int).Div(room.Num(), room.Denom()).Int64(), 0))
 }
 
+// admit trusts the entry if its token is valid, and returns the rules that count it.
+func (m *model) admit(e *modelEntry, token *modelToken) []guard.Rule {
+	if token == nil || token.name != exactName(e.Attempt) || token.generation != m.generations[token.name] ||
+		m.now-token.issuedAt >= m.policy.Trusted.Lifetime.Milliseconds() {
+		return m.policy.Rules
+	}
+	e.token = token
+	return append(slices.DeleteFunc(slices.Clone(m.policy.Rules), func(r guard.Rule) bool { return !isShared(r) }), m.policy.Trusted.Rules...)
+}
+
 // check returns the decision, less its id, and the attempt's entry if it was allowed.
 func (m *model) check(a guard.Attempt, token *modelToken) (guard.Decision, *modelEntry) {
 	e := &modelEntry{Attempt: a, at: m.now, generation: m.generations[exactName(a)], logs: map[modelLog]guard.Rule{}}
-	rules := m.policy.Rules
-	if token != nil && token.name == exactName(a) && token.generation == m.generations[token.name] &&
-		m.now-token.issuedAt < m.policy.Trusted.Lifetime.Milliseconds() {
-		e.token = token
-		rules = append(slices.DeleteFunc(slices.Clone(rules), func(r guard.Rule) bool { return !isShared(r) }), m.policy.Trusted.Rules...)
-	}
+	rules := m.admit(e, token)
 
 	d := guard.Decision{Trusted: e.token != nil}
 	for _, r := range rules {
