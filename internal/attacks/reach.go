@@ -57,6 +57,9 @@ func (a attacker) bindingRules(ctx context.Context, aim aim) (rules []guard.Rule
 	}
 	standing, err := attack.standing(ctx, aim(1))
 	for _, s := range standing.Rules {
+		if s.Rule.Count == guard.CountUsers && aim(0).User == aim(1).User {
+			continue // A name that is already counted always passes.
+		}
 		if s.Remaining < s.Capacity && (s.Rule.Action == guard.Deny || s.Rule.Action == guard.Challenge && !a.passesChallenges) {
 			rule := s.Rule
 			rule.Limit = s.Capacity
